@@ -33,7 +33,7 @@ _CREATE_NO_WINDOW = 0x08000000
 
 def start(places: Places, flags: Mapping[str, object]) -> Connection:
     try:
-        files.make_private_folder(places.meeting)
+        files.make_private_folder(places.runtime_folder)
         earlier_failure = files.stamp(places.failure_file)
         with _turn_to_start(places) as started_by_another:
             if not started_by_another and files.stamp(places.failure_file) != earlier_failure:

@@ -1,6 +1,6 @@
 """Where askd's files are.
 
-The meeting place depends on the home folder and the host alone, so that every client finds the same daemon whatever
+The runtime folder depends on the home folder and the host alone, so that every client finds the same daemon whatever
 it does to the environment. The first daemon records there where config and data live.
 """
 
@@ -18,15 +18,15 @@ class Places:
         home = os.environ.get("ASKD_HOME")
         self.home = os.path.abspath(os.path.expanduser(home)) if home else None
         self.host = None if self.home else host_name()
-        self.meeting = self.home or os.path.join(os.path.expanduser("~"), ".askd", self.host or "")
-        self.runtime_file = os.path.join(self.meeting, "runtime.json")
-        self.start_lock = os.path.join(self.meeting, "start.lock")
-        self.daemon_lock = os.path.join(self.meeting, "daemon.lock")
-        self.openings_file = os.path.join(self.meeting, "openings.json")
-        self.failure_file = os.path.join(self.meeting, "failure.json")
-        self.token_file = os.path.join(self.meeting, "tokens.json")
-        self.log_file = os.path.join(self.meeting, "askd.log")
-        self._record_file = os.path.join(self.meeting, "places.json")
+        self.runtime_folder = self.home or os.path.join(os.path.expanduser("~"), ".askd", self.host or "")
+        self.runtime_file = os.path.join(self.runtime_folder, "runtime.json")
+        self.start_lock = os.path.join(self.runtime_folder, "start.lock")
+        self.daemon_lock = os.path.join(self.runtime_folder, "daemon.lock")
+        self.handshake_cache_file = os.path.join(self.runtime_folder, "openings.json")
+        self.failure_file = os.path.join(self.runtime_folder, "failure.json")
+        self.token_file = os.path.join(self.runtime_folder, "tokens.json")
+        self.log_file = os.path.join(self.runtime_folder, "askd.log")
+        self._record_file = os.path.join(self.runtime_folder, "places.json")
 
     @property
     def config_file(self) -> str:

@@ -6,7 +6,7 @@ import os
 import queue
 import threading
 
-from ask_shim import framing, openings
+from ask_shim import framing, handshake_cache
 from ask_shim.ledger import Ledger, Outgoing
 from ask_shim.places import Places
 
@@ -26,7 +26,7 @@ class Relay:
         self._options = options
         self._places = Places()
         self._ledger = Ledger(stdout)
-        self._conversation = openings.Conversation(options.client.get("tools"))
+        self._conversation = handshake_cache.Conversation(options.client.get("tools"))
         self._outbox: queue.SimpleQueue[Outgoing | None] = queue.SimpleQueue()
         self._needed = threading.Event()
         self._link: Link | None = None
@@ -84,4 +84,4 @@ class Relay:
         key = self._conversation.key(request)
         if key is None or self._options.url or "config" in self._options.daemon_wishes:
             return None
-        return openings.load(self._places.openings_file).get(key)
+        return handshake_cache.load(self._places.handshake_cache_file).get(key)

@@ -8,11 +8,11 @@ from typing import IO, Any, NoReturn
 
 import click
 
-from ask_daemon.cli.client import Client, warn_unseen, whole_id
 from ask_daemon.cli.completion import open_ask_ids
-from ask_daemon.cli.exits import Exit, exit_for
 from ask_daemon.cli.fences import fence
 from ask_daemon.cli.output import additions, answer_lines, discussion, quoted, say, say_answers, say_json, warn
+from ask_daemon.client.api import Client, warn_unseen, whole_id
+from ask_daemon.client.exits import Exit, exit_for
 from ask_daemon.config import jsonc, textfile
 from ask_daemon.model import limits
 from ask_daemon.model.errors import Invalid
@@ -103,7 +103,7 @@ def ask(
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
             signal.signal(getattr(signal, name), signal.default_int_handler)
     try:
-        _finish(client.see_through(result), as_json)
+        _finish(client.wait_or_cancel(result), as_json)
     except KeyboardInterrupt:
         if result.get("replayed"):
             sys.exit(Exit.OPEN)

@@ -5,7 +5,7 @@ import contextlib
 import click
 from click.shell_completion import CompletionItem, get_completion_class
 
-from ask_daemon.cli.client import Client
+from ask_daemon.client.api import Client
 from ask_daemon.render.plain import inert
 from ask_shim import discovery
 from ask_shim.connection import DaemonError

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from ask_daemon.cli.asking import json_option
-from ask_daemon.cli.client import Client, local_runtime
 from ask_daemon.cli.output import say, say_json
+from ask_daemon.client.api import Client, local_runtime
 from ask_shim import discovery, files, runtime
 from ask_shim.options import DAEMON_FLAGS, absolute_paths
 from ask_shim.places import Places

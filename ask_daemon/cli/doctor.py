@@ -13,10 +13,10 @@ from urllib.parse import urlsplit
 import click
 
 from ask_daemon.cli.asking import json_option
-from ask_daemon.cli.client import Client
 from ask_daemon.cli.findings import Finding
 from ask_daemon.cli.output import say, say_json
-from ask_daemon.cli.settings import current_config
+from ask_daemon.client.api import Client
+from ask_daemon.config.current import current_config
 from ask_daemon.config.settings import DEFAULT_PORT, Settings
 from ask_daemon.model.errors import AskdError
 from ask_shim import desktop

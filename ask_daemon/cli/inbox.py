@@ -11,34 +11,19 @@ from urllib.parse import urlsplit
 import click
 
 from ask_daemon.cli.asking import json_option
-from ask_daemon.cli.client import Client, ask_path, whole_id
 from ask_daemon.cli.completion import open_ask_ids
 from ask_daemon.cli.output import discussion, quoted, say, say_answers, say_json, warn
-from ask_daemon.cli.pictures import has_pictures, without_data
-from ask_daemon.cli.settings import current_config
+from ask_daemon.client.api import Client, all_asks, ask_path, whole_id
+from ask_daemon.config.current import current_config
 from ask_daemon.config.settings import is_loopback
 from ask_daemon.model.base import shorten
 from ask_daemon.model.errors import AlreadySettled, Invalid
+from ask_daemon.render.pictures import has_pictures, without_data
+from ask_daemon.render.plain import who
 from ask_daemon.surfaces import browser
 from ask_daemon.surfaces.desktop import spawn
 from ask_shim import desktop
 from ask_shim.places import Places
-
-
-def all_asks(client: Client, status: str = "") -> list[dict[str, Any]]:
-    asks, cursor = [], ""
-    while cursor is not None:
-        page = client.request("GET", f"/api/v1/asks?status={status}&limit=500&cursor={cursor}")
-        asks += page["asks"]
-        cursor = page["next"]
-    return asks
-
-
-def who(ask: dict[str, Any]) -> str:
-    agent = ask["agent"]
-    names = " · ".join(filter(None, [agent["name"], agent["project"], agent["branch"]]))
-    names += "" if agent["verified"] else " (unverified)"
-    return f"{names} → {', '.join(ask['recipients'])}" if ask.get("recipients") else names
 
 
 def age(timestamp: str) -> str:
@@ -100,7 +85,7 @@ def _markdown_in(ask: dict[str, Any]) -> list[str]:
     texts = [block.get("markdown") for block in ask["form"]["blocks"]]
     for question in ask["form"]["questions"]:
         texts += [question["text"], *(option["preview"] for option in question["options"])]
-    texts += [remark["text"] for remark in ask.get("conversation", ()) if remark["author"] == "agent"]
+    texts += [message["text"] for message in ask.get("conversation", ()) if message["author"] == "agent"]
     return list(filter(None, texts))
 
 
@@ -155,7 +140,7 @@ def open_inbox(ask_id: str | None, print_only: bool, base: str | None, qr: bool,
 
 def _open_in_browser(link: str) -> bool:
     variables = desktop.variables()
-    folder = Path(Places().meeting) if current_config().current.redirect_file else None
+    folder = Path(Places().runtime_folder) if current_config().current.redirect_file else None
     for command in browser.commands(link, variables, folder):
         with contextlib.suppress(OSError):
             try:

@@ -7,15 +7,15 @@ import traceback
 
 import click
 
-from ask_daemon.cli.exits import Exit
 from ask_daemon.cli.output import warn
+from ask_daemon.client.exits import Exit
 from ask_daemon.model.errors import AskdError, Invalid
 from ask_shim import __version__
 from ask_shim.connection import DaemonError, Refused
 
 # Each is loaded only when it is run: a hook, or a script's question, should not wait for the rest.
 COMMANDS = {
-    "answer": "terminal.command:answer",
+    "answer": "answer:answer",
     "ask": "asking:ask",
     "cancel": "inbox:cancel",
     "completion": "completion:completion",

@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from ask_daemon.cli.pictures import without_data
 from ask_daemon.render.invisible import reveal
+from ask_daemon.render.pictures import without_data
 from ask_daemon.render.plain import inert
 
 # What json.dumps leaves as it is, and a terminal would act on.
@@ -67,8 +67,8 @@ def discussion(result: Mapping[str, Any]) -> Iterator[str]:
         place = ":".join(filter(None, [comment.get("file"), "-".join(numbers)]))
         place += f" ({comment['side']})" if "side" in comment else ""
         yield f"{quoted(f'Comment on {place}'.rstrip(), comment['quote'])}\n{_indented(comment['text'])}"
-    for remark in result.get("conversation", ()):
-        yield f"{remark['author'].capitalize()}:\n{_indented(remark['text'])}"
+    for message in result.get("conversation", ()):
+        yield f"{message['author'].capitalize()}:\n{_indented(message['text'])}"
 
 
 def _indented(text: str) -> str:

@@ -1,33 +1,15 @@
 """`askd config`: reading and changing settings, with or without a daemon."""
 
 import json
-import os
-from pathlib import Path
 
 import click
 
 from ask_daemon.cli.asking import json_option
 from ask_daemon.cli.output import say, say_json, warn
-from ask_daemon.config.sources import NO_OPEN, Config, Entry, known_key, variable_name
+from ask_daemon.config.current import config_path, current_config
+from ask_daemon.config.sources import NO_OPEN, Config, Entry, known_key
 from ask_shim import runtime
-from ask_shim.options import variable
 from ask_shim.places import Places
-
-
-def config_path() -> Path:
-    places = Places()
-    running = runtime.read(places)
-    return Path(running.config if running else variable("--config") or places.config_file)
-
-
-def current_config() -> Config:
-    """The settings as the daemon has them, or as one started from here would."""
-    running = runtime.read(Places())
-    if running is None:
-        return Config(config_path(), os.environ)
-    flags = {key: value for key, value in running.overrides.items() if key != "config"}
-    variables = {variable_name(key): flags.pop(key) for key in running.from_variables if key in flags}
-    return Config(config_path(), variables, flags)
 
 
 def _entry(config: Config, name: str) -> Entry:

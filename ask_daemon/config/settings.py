@@ -11,7 +11,7 @@ from ask_daemon.config import delivery
 from ask_daemon.model import limits
 from ask_daemon.model.ask import Surface
 from ask_daemon.model.base import Value
-from ask_daemon.model.errand import NoMail
+from ask_daemon.model.routing import NoMail
 
 DEFAULT_PORT = 13390
 

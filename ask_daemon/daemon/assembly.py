@@ -12,14 +12,14 @@ from ask_daemon.service.asks import Asks
 from ask_daemon.service.attachments import Attachments
 from ask_daemon.service.channels import Channels
 from ask_daemon.service.consent import Consent
-from ask_daemon.service.errands import Errands
 from ask_daemon.service.forms import Forms, Library
 from ask_daemon.service.forwarding import Forwarding
 from ask_daemon.service.history import History
 from ask_daemon.service.links import Links
 from ask_daemon.service.outbox import Outbox
-from ask_daemon.service.precedents import Precedents
-from ask_daemon.service.tasks import Tasks
+from ask_daemon.service.previous_answers import PreviousAnswers
+from ask_daemon.service.recipients import Recipients
+from ask_daemon.service.tasks import BackgroundTasks
 from ask_daemon.service.timekeeper import Timekeeper
 from ask_daemon.store.asks import AskTable
 from ask_daemon.store.channels import ChannelTable
@@ -46,14 +46,14 @@ class Worker(Protocol):
 
 
 def assemble(places: Places, config: Config, database: Database, access: Access, runtime: Runtime) -> Daemon:
-    stopping, tasks = asyncio.Event(), Tasks()
+    stopping, tasks = asyncio.Event(), BackgroundTasks()
     asks = Asks(AskTable(database), config)
     templates = TemplateFolder(Path(runtime.data) / "templates")
     with contextlib.suppress(StorageFailed):  # the next start tries again
         templates.install(STARTERS)
     viewers = Viewers(database, stopping)
     history = History(asks, config)
-    attention = Attention(asks, config, access, viewers, tasks, runtime.url, Path(places.meeting))
+    attention = Attention(asks, config, access, viewers, tasks, runtime.url, Path(places.runtime_folder))
     links = Links(access, config, runtime.url)
     outbox = Outbox(OutboxTable(database), config, tasks, asks.clock)
     outbox.senders |= senders(config)
@@ -61,10 +61,10 @@ def assemble(places: Places, config: Config, database: Database, access: Access,
     channels = Channels(ChannelTable(database), outbox, consent, config, asks.clock)
     forwarding = Forwarding(ForwardTable(database), asks, outbox, consent, links, config)
     attention.phone = forwarding
-    errands = Errands(asks, outbox, consent, links, config, callback_body)
-    history.on_deleted.append(errands.forget)
-    precedents = Precedents(database)
-    history.on_filing.append(precedents.record)
+    recipients = Recipients(asks, outbox, consent, links, config, callback_body)
+    history.on_deleted.append(recipients.forget)
+    previous_answers = PreviousAnswers(database)
+    history.on_filing.append(previous_answers.record)
     return Daemon(
         places=places,
         runtime=runtime,
@@ -78,12 +78,12 @@ def assemble(places: Places, config: Config, database: Database, access: Access,
         links=links,
         outbox=outbox,
         consent=consent,
-        errands=errands,
+        recipients=recipients,
         channels=channels,
         forms=Forms(Library(PublishedTable(database), outbox, access, links, asks.clock), channels, consent, config),
         forwarding=forwarding,
         attachments=Attachments(asks, database, Path(runtime.data)),
-        precedents=precedents,
+        previous_answers=previous_answers,
         tasks=tasks,
         stopping=stopping,
     )
@@ -92,4 +92,12 @@ def assemble(places: Places, config: Config, database: Database, access: Access,
 def workers(daemon: Daemon) -> list[Worker]:
     """The parts that work in the background."""
     timekeeper = Timekeeper(daemon.asks, daemon.config)
-    return [timekeeper, daemon.audit, daemon.history, daemon.outbox, daemon.consent, daemon.errands, daemon.forwarding]
+    return [
+        timekeeper,
+        daemon.audit,
+        daemon.history,
+        daemon.outbox,
+        daemon.consent,
+        daemon.recipients,
+        daemon.forwarding,
+    ]

@@ -1,7 +1,7 @@
 """One daemon to a database.
 
-The meeting place's lock cannot see to that: it guards nothing once its file is deleted, and two meeting places can name
-one data folder. A second daemon would send the same mail, and miss the answers given to the first.
+The runtime folder's lock cannot see to that: it guards nothing once its file is deleted, and two runtime folders
+can name one data folder. A second daemon would send the same mail, and miss the answers given to the first.
 """
 
 import contextlib

@@ -27,7 +27,7 @@ def run(flags: Mapping[str, object], on_ready: Callable[[str], None], *, foregro
     """Serve until stopped. `on_ready` gets the address."""
     os.umask(0o077)
     places = Places()
-    files.make_private_folder(places.meeting)
+    files.make_private_folder(places.runtime_folder)
     # Not at once: a shim takes the lock for a moment to see whether it is held.
     lock = filelock.FileLock(places.daemon_lock, timeout=1, mode=0o600)
     try:

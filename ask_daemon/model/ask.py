@@ -7,10 +7,10 @@ from typing import Any, Literal
 
 from ask_daemon.model.answers import Answer, Response
 from ask_daemon.model.base import Value
-from ask_daemon.model.errand import Errand
-from ask_daemon.model.extras import Remark
+from ask_daemon.model.extras import ThreadMessage
 from ask_daemon.model.form import Form, Question
 from ask_daemon.model.lifecycle import Status
+from ask_daemon.model.routing import Routing
 
 Surface = Literal["auto", "browser", "terminal", "apps"]
 
@@ -35,9 +35,9 @@ class Caller:
     shim_pid: int | None = None  # known for shims on this machine only
     call_key: str | None = None  # the same when a shim replays this call
     may_rejoin: bool = False  # whether an identical call continues an earlier one that ended with no result
-    converses: bool = False  # it is a model, which can reply if the person asks back
+    can_reply: bool = False  # it is a model, which can reply if the person asks back
     project_folder: str | None = None  # known only for a caller on this machine
-    holds_id: bool = False  # it is sure to learn the id, and to keep it
+    keeps_id: bool = False  # it is sure to learn the id, and to keep it
     timeout_ms: int | None = None
     surface: Surface | None = None
     auto_open: bool = True
@@ -54,7 +54,7 @@ class Proposal:
     default_timeout_seconds: float | None = None
     default_surface: Surface = "browser"
     idempotency_key: str | None = None
-    errand: Errand | None = None
+    routing: Routing | None = None
     takes_extras: bool = False  # its result has room for attachments and comments
 
 
@@ -82,25 +82,25 @@ class Ask(Summary):
     surface: Surface
     auto_open: bool
     typing_grace: float | None  # typing keeps the deadline at least this many seconds away
-    held: bool  # the agent has the id, so it can come back at any time
+    id_shared: bool  # the agent has the id, so it can come back at any time
     call_key: str | None  # of the call that last put the question
     shim: str | None
     shim_pid: int | None
     fingerprint: str
-    errand: Errand | None
+    routing: Routing | None
     takes_extras: bool
-    converses: bool  # the person can ask back
-    thread: tuple[Remark, ...]
+    can_reply: bool  # the person can ask back
+    thread: tuple[ThreadMessage, ...]
 
     @property
     def awaiting_reply(self) -> list[str]:
         """What the person has said since the agent last did."""
-        latest = itertools.takewhile(lambda remark: remark.author == "person", reversed(self.thread))
-        return [remark.text for remark in latest][::-1] if self.status is Status.OPEN else []
+        latest = itertools.takewhile(lambda message: message.author == "person", reversed(self.thread))
+        return [message.text for message in latest][::-1] if self.status is Status.OPEN else []
 
     @property
     def needs_owner(self) -> bool:
-        return self.errand is None or self.errand.needs_owner
+        return self.routing is None or self.routing.needs_owner
 
     @property
     def answered(self) -> list[tuple[Question, Answer]]:

@@ -38,7 +38,7 @@ class Comment(Value):
         return self
 
 
-class Remark(Value):
+class ThreadMessage(Value):
     """One turn of the exchange that can go on while an ask is open."""
 
     author: Literal["person", "agent"]

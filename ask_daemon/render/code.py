@@ -65,7 +65,7 @@ def _mark_words(file: File, html: list[Markup], page: Highlighter) -> None:
 def _line_html(file: File, highlighter: Highlighter) -> list[Markup]:
     lexer = highlighter.lexer(lexer_for_path, file.path)
     html: list[Markup] = []
-    for is_code, group in itertools.groupby(file.lines, lambda line: line.kind not in ("hunk", "remark")):
+    for is_code, group in itertools.groupby(file.lines, lambda line: line.kind not in ("hunk", "meta")):
         lines = list(group)
         # Each side is coloured apart, since only a side is a piece of a real file.
         old, new = (

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-LineKind = Literal["context", "added", "removed", "hunk", "remark"]
+LineKind = Literal["context", "added", "removed", "hunk", "meta"]
 
 HUNK = re.compile(r"@@ -(\d{1,12})(?:,(\d{1,12}))? \+(\d{1,12})(?:,(\d{1,12}))? @@")
 _GIT_PATHS = re.compile(r'diff --git "?a/(.{1,4096}?) "?b/(.+)$')
@@ -113,7 +113,7 @@ class _Parser:
             return Line("hunk", line)
         kind = _SIGNS.get(line[:1])
         if line.startswith("\\ ") or (kind is None and self._in_git_header):
-            return Line("remark", line)
+            return Line("meta", line)
         self._in_git_header = False
         old, new = (None if kind == "added" else self._old), (None if kind == "removed" else self._new)
         if old is not None:

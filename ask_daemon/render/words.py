@@ -21,7 +21,7 @@ _TAG = re.compile(r"(<[^>]*>)")
 def pairs(lines: list[Line]) -> Iterator[tuple[int, int]]:
     """The index of each removed line and of its replacement, taken in order from the additions that follow."""
     runs = [(kind, list(run)) for kind, run in itertools.groupby(range(len(lines)), lambda at: lines[at].kind)]
-    for (first, removed), (second, added) in itertools.pairwise(run for run in runs if run[0] != "remark"):
+    for (first, removed), (second, added) in itertools.pairwise(run for run in runs if run[0] != "meta"):
         if (first, second) == ("removed", "added"):
             yield from zip(removed, added, strict=False)
 

@@ -12,7 +12,7 @@ from ask_daemon.model import limits
 from ask_daemon.model.answers import Answer, Response, check_answers
 from ask_daemon.model.ask import Ask, Caller, Proposal
 from ask_daemon.model.errors import Invalid, NotFound, StorageFailed, TooMany
-from ask_daemon.model.extras import Comment, Remark
+from ask_daemon.model.extras import Comment, ThreadMessage
 from ask_daemon.model.lifecycle import Event, Status, next_status
 from ask_daemon.service.events import Change, Events
 from ask_daemon.service.joining import Joining, Keys
@@ -22,7 +22,7 @@ from ask_daemon.store.attachments import AttachmentTable
 
 log = logging.getLogger(__name__)
 
-Mark = Literal["delivered", "held"]
+Mark = Literal["delivered", "id_shared"]
 
 
 class Asks:
@@ -94,21 +94,21 @@ class Asks:
             surface=proposal.default_surface if surface == "auto" else surface,
             auto_open=caller.auto_open,
             typing_grace=typing_grace,
-            held=caller.holds_id,
+            id_shared=caller.keeps_id,
             call_key=caller.call_key,
             shim=caller.shim,
             shim_pid=caller.shim_pid,
             fingerprint=keys.fingerprint,
-            errand=proposal.errand,
+            routing=proposal.routing,
             takes_extras=proposal.takes_extras,
-            converses=proposal.takes_extras and caller.converses,
+            can_reply=proposal.takes_extras and caller.can_reply,
             thread=(),
         )
         return self._insert(ask, proposal, keys), False
 
     def _insert(self, ask: Ask, proposal: Proposal, keys: Keys) -> Ask:
         def opened() -> None:
-            self._stays[ask.id] = ask.held or ask.errand is not None
+            self._stays[ask.id] = ask.id_shared or ask.routing is not None
             self._attended(ask.id)
             self.events.publish(Change("opened", ask.id))
 
@@ -120,8 +120,8 @@ class Asks:
         return self._reread(ask)
 
     def _reread(self, ask: Ask) -> Ask:
-        """Only an errand can be changed by the steps of a transaction."""
-        return (ask.errand and self.table.get(ask.id)) or ask
+        """Only its routing can be changed by the steps of a transaction."""
+        return (ask.routing and self.table.get(ask.id)) or ask
 
     def announce(self, change: Change) -> None:
         self.table.database.after_commit(lambda: self.events.publish(change))
@@ -146,21 +146,21 @@ class Asks:
         response = Response(by=by, via=via, reason=reason, comments=_checked_comments(ask, comments))
         return self._settle(ask, Event.DECLINE, response)
 
-    def remark(self, ask_id: str, author: Literal["person", "agent"], text: str, key: str | None) -> Ask:
+    def add_message(self, ask_id: str, author: Literal["person", "agent"], text: str, key: str | None) -> Ask:
         """Add to the exchange on an open ask. The person's words end the agent's wait, and settle nothing."""
         ask = self.get(ask_id)
-        if key and any(remark.key == key for remark in ask.thread):
+        if key and any(message.key == key for message in ask.thread):
             return ask
         next_status(ask.status, Event.ANSWER)
-        if not ask.converses:
+        if not ask.can_reply:
             raise Invalid("Whatever asked this has no way to talk with the person. Answer with a note, or decline.")
-        if len(ask.thread) >= limits.REMARKS and not (author == "agent" and ask.awaiting_reply):
-            raise TooMany(f"An ask takes at most {limits.REMARKS} messages.")
+        if len(ask.thread) >= limits.THREAD_MESSAGES and not (author == "agent" and ask.awaiting_reply):
+            raise TooMany(f"An ask takes at most {limits.THREAD_MESSAGES} messages.")
         text = _checked_text(text, "text" if author == "person" else "reply")
         # A reply goes after what the agent has been told. Whatever the person added meanwhile still awaits one.
         place = self._told.pop(ask.id, len(ask.thread)) if author == "agent" else len(ask.thread)
-        remark = Remark(author=author, text=text, at=self.clock(), key=key)
-        ask = dataclasses.replace(ask, thread=(*ask.thread[:place], remark, *ask.thread[place:]))
+        message = ThreadMessage(author=author, text=text, at=self.clock(), key=key)
+        ask = dataclasses.replace(ask, thread=(*ask.thread[:place], message, *ask.thread[place:]))
         self.table.save_thread(ask)
         self._attended(ask.id)
         self.waiters.nudge(ask.id)
@@ -180,8 +180,8 @@ class Asks:
     def mark_delivered(self, ask_id: str) -> None:
         self._owe(ask_id, "delivered")
 
-    def mark_held(self, ask_id: str) -> None:
-        self._owe(ask_id, "held")
+    def mark_id_shared(self, ask_id: str) -> None:
+        self._owe(ask_id, "id_shared")
 
     def _owe(self, ask_id: str, mark: Mark) -> None:
         """The agent has its result whether or not that can be stored now, so a failed write is kept for later."""
@@ -193,8 +193,8 @@ class Asks:
 
     def _store_marks(self) -> None:
         for ask_id, mark in list(self.unstored_marks):
-            if mark == "held":
-                self.table.mark_held(ask_id)
+            if mark == "id_shared":
+                self.table.mark_id_shared(ask_id)
                 if ask_id in self._stays:
                     self._stays[ask_id] = True
                     self._attended(ask_id)

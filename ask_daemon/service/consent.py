@@ -83,7 +83,7 @@ class Consent:
         # No agent learns this ask's id, so none can cancel it or be offered it as a dialog.
         proposal = Proposal(form, "mail consent", {"addresses": new}, timeout_seconds=0)
         with self._database.transaction():
-            ask, _ = self._asks.open(proposal, Caller(agent, holds_id=True))
+            ask, _ = self._asks.open(proposal, Caller(agent, keeps_id=True))
             self._table.add(new, ask.id)
             self._database.after_commit(lambda: self._present(ask))
 

@@ -13,10 +13,10 @@ from ask_daemon.render.plain import inert
 from ask_daemon.service.alarm import Alarm
 from ask_daemon.service.asks import Asks
 from ask_daemon.service.consent import Consent
-from ask_daemon.service.errands import topic_of
 from ask_daemon.service.events import Change
 from ask_daemon.service.links import OWNER, Links
 from ask_daemon.service.outbox import Outbox
+from ask_daemon.service.recipients import topic_of
 from ask_daemon.store.forwards import ForwardTable
 
 MOST_PUSHES, WINDOW_SECONDS = 4, 60  # asks beyond that wait, and then share a push
@@ -68,8 +68,8 @@ class Forwarding:
 
     def _for_the_owner(self, ask_id: str) -> str:
         """A request whose mail is held is not pushed itself: the ask to allow its address is."""
-        errand = self._asks.table.errand(ask_id)
-        held = (person.address for person in (errand.recipients if errand else ()) if person.status == "held")
+        routing = self._asks.table.routing(ask_id)
+        held = (person.address for person in (routing.recipients if routing else ()) if person.status == "held")
         return next(filter(None, map(self._consent.ask_about, held)), ask_id)
 
     def _outcome(self, ask_id: str) -> bool | None:

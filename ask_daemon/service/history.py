@@ -146,7 +146,7 @@ def _searchable(ask: Ask) -> str:
     parts += [
         text for question, answer in ask.answered for text in (describe(question, answer), answer.note, answer.text)
     ]
-    parts += [remark.text for remark in ask.thread]
+    parts += [message.text for message in ask.thread]
     if ask.response:
         parts += [comment.text for comment in ask.response.comments] + [file.name for file in ask.response.attachments]
     for question in form.questions:

@@ -32,7 +32,7 @@ class Keys:
     def of(cls, proposal: Proposal, caller: Caller) -> "Keys":
         agent = caller.agent
         # Without defaults, so that a release which adds a field to forms leaves every fingerprint as it was.
-        content = (part.model_dump_json(exclude_defaults=True) for part in (proposal.form, proposal.errand) if part)
+        content = (part.model_dump_json(exclude_defaults=True) for part in (proposal.form, proposal.routing) if part)
         fingerprint = _digest(proposal.dialect, *content)
         scope = (caller.credential, agent.path or agent.project)
         explicit = proposal.idempotency_key if agent.verified else None

@@ -29,4 +29,4 @@ class Links:
 
 
 def holder_name(ask: Ask, holder: str) -> str:
-    return ask.errand.recipients[int(holder)].address if ask.errand and holder != OWNER else OWNER
+    return ask.routing.recipients[int(holder)].address if ask.routing and holder != OWNER else OWNER

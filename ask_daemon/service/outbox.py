@@ -11,7 +11,7 @@ from ask_daemon.model.base import shorten
 from ask_daemon.model.errors import TooMany
 from ask_daemon.model.messages import Delivery, Medium, Message, TryLater, Undeliverable
 from ask_daemon.service.alarm import Alarm
-from ask_daemon.service.tasks import Tasks
+from ask_daemon.service.tasks import BackgroundTasks
 from ask_daemon.store.outbox import OutboxTable
 
 log = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ LOOK_SECONDS = 5  # an edit of the config file is noticed only when something re
 
 
 class Outbox:
-    def __init__(self, table: OutboxTable, config: Config, tasks: Tasks, clock: Callable[[], float]) -> None:
+    def __init__(self, table: OutboxTable, config: Config, tasks: BackgroundTasks, clock: Callable[[], float]) -> None:
         self.table = table
         self.senders: dict[Medium, Sender] = {}
         # Each hears of a delivery's new state inside the transaction that stores it.

@@ -10,7 +10,7 @@ log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 
-class Tasks:
+class BackgroundTasks:
     def __init__(self) -> None:
         self._running: set[asyncio.Task[Any]] = set()
         self._cancelled = False

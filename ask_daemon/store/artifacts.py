@@ -51,7 +51,7 @@ class Artifacts:
             folder.parent.rmdir()
 
 
-class Arrears:
+class Backlog:
     """The folders that do not match the database yet, kept in it so that a crash forgets none."""
 
     def __init__(self, database: Database) -> None:

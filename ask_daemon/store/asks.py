@@ -9,10 +9,10 @@ from pydantic import TypeAdapter
 
 from ask_daemon.model.answers import Response
 from ask_daemon.model.ask import Agent, Ask, Summary
-from ask_daemon.model.errand import Errand
-from ask_daemon.model.extras import Remark
+from ask_daemon.model.extras import ThreadMessage
 from ask_daemon.model.form import Form, Question
 from ask_daemon.model.lifecycle import Status
+from ask_daemon.model.routing import Routing
 from ask_daemon.store.database import Database
 
 _WHOLE = """
@@ -22,8 +22,13 @@ _WHOLE = """
 _LEAN = _WHOLE.replace("forms.body", "json_remove(forms.body, '$.blocks', '$.pictures')")  # they can be megabytes
 _SUMMARY_COLUMNS = ("id", "title", "question_count", "created_at", "deadline", "settled_at", "delivered_at")
 _ASK_COLUMNS = ("dialect", "surface", "typing_grace", "call_key", "shim", "shim_pid", "fingerprint")
-_FLAG_COLUMNS = ("auto_open", "held", "takes_extras", "converses")
-_THREAD = TypeAdapter(tuple[Remark, ...])
+_FLAG_COLUMNS = {
+    "auto_open": "auto_open",
+    "id_shared": "held",
+    "takes_extras": "takes_extras",
+    "can_reply": "converses",
+}
+_THREAD = TypeAdapter(tuple[ThreadMessage, ...])
 
 
 def _summary_fields(row: sqlite3.Row) -> dict[str, Any]:
@@ -39,14 +44,14 @@ def summary_of(row: sqlite3.Row) -> Summary:
 
 def _ask_of(row: sqlite3.Row) -> Ask:
     plain: dict[str, Any] = {name: row[name] for name in _ASK_COLUMNS}
-    plain |= {name: bool(row[name]) for name in _FLAG_COLUMNS}
+    plain |= {name: bool(row[column]) for name, column in _FLAG_COLUMNS.items()}
     return Ask(
         **_summary_fields(row),
         **plain,
         form=Form.model_validate_json(row["form"]),
         response=Response.model_validate_json(row["response"]) if row["response"] else None,
         thread=_THREAD.validate_json(row["thread"]) if row["thread"] else (),
-        errand=Errand.model_validate_json(row["errand"]) if row["errand"] else None,
+        routing=Routing.model_validate_json(row["errand"]) if row["errand"] else None,
     )
 
 
@@ -114,9 +119,10 @@ class AskTable:
 
     def insert(self, ask: Ask, arguments: Mapping[str, Any], keys: Mapping[str, str | None]) -> int:
         """Store a new ask under the keys that later calls may find it by; its `seq`."""
-        columns = {name: getattr(ask, name) for name in (*_SUMMARY_COLUMNS, *_ASK_COLUMNS, *_FLAG_COLUMNS, "status")}
+        columns = {name: getattr(ask, name) for name in (*_SUMMARY_COLUMNS, *_ASK_COLUMNS, "status")}
+        columns |= {column: getattr(ask, name) for name, column in _FLAG_COLUMNS.items()}
         columns |= ask.agent.model_dump(exclude={"name"}) | {"agent_name": ask.agent.name} | dict(keys)
-        columns["errand"] = ask.errand and ask.errand.model_dump_json()
+        columns["errand"] = ask.routing and ask.routing.model_dump_json()
         with self.database.transaction() as connection:
             columns["form_seq"] = connection.execute(
                 "INSERT INTO forms (body, arguments) VALUES (?, ?)",
@@ -138,7 +144,7 @@ class AskTable:
         sql = "UPDATE asks SET call_key = ?, shim = ?, shim_pid = ? WHERE seq = ?"
         self.database.write(sql, call_key, shim, shim_pid, ask.seq, durable=False)
 
-    def mark_held(self, ask_id: str) -> None:
+    def mark_id_shared(self, ask_id: str) -> None:
         self.database.write("UPDATE asks SET held = 1 WHERE id = ? AND held = 0", ask_id, durable=False)
 
     def mark_delivered(self, ask_id: str, now: float) -> bool:
@@ -149,7 +155,7 @@ class AskTable:
         self.database.write("UPDATE asks SET deadline = ? WHERE seq = ?", deadline, ask.seq, durable=False)
 
     def last_to_speak(self, ask_id: str) -> str | None:
-        """The author of the latest remark in its thread."""
+        """The author of the latest message in its thread."""
         row = self.database.row("SELECT json_extract(thread, '$[#-1].author') FROM asks WHERE id = ?", ask_id)
         return row[0] if row else None
 
@@ -164,13 +170,13 @@ class AskTable:
     def save_thread(self, ask: Ask) -> None:
         self.database.write("UPDATE asks SET thread = ? WHERE seq = ?", _THREAD.dump_json(ask.thread).decode(), ask.seq)
 
-    def errand(self, ask_id: str) -> Errand | None:
+    def routing(self, ask_id: str) -> Routing | None:
         row = self.database.row("SELECT errand FROM asks WHERE id = ?", ask_id)
-        return Errand.model_validate_json(row["errand"]) if row and row["errand"] else None
+        return Routing.model_validate_json(row["errand"]) if row and row["errand"] else None
 
-    def save_errand(self, ask: Ask, errand: Errand, next_turn: float | None) -> None:
+    def save_routing(self, ask: Ask, routing: Routing, next_turn: float | None) -> None:
         sql = "UPDATE asks SET errand = ?, next_turn = ? WHERE seq = ?"
-        self.database.write(sql, errand.model_dump_json(), next_turn, ask.seq)
+        self.database.write(sql, routing.model_dump_json(), next_turn, ask.seq)
 
     def next_turn(self, ask: Ask) -> float | None:
         """When its next recipient is to be asked."""

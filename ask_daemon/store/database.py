@@ -25,7 +25,7 @@ class Database:
         self._log_must_go = False
         self._after_commit: list[Callable[[], object]] = []
         if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
-            raise _unfit("it is too old")
+            raise _unusable_sqlite("it is too old")
         self._refuse_foreign_file()
         with self._explained():
             self._connection = sqlite3.connect(path, isolation_level=None, timeout=_BUSY_SECONDS)
@@ -141,14 +141,14 @@ class Database:
             if not isinstance(error, sqlite3.OperationalError):
                 raise
             if str(error).startswith(("no such module", "no such function")):
-                raise _unfit(str(error)) from error
+                raise _unusable_sqlite(str(error)) from error
             advice = "Check that the disk has space"
             if name.startswith("SQLITE_BUSY"):
                 advice = "Another program is in the middle of writing to it: let it finish or close it"
             raise StorageFailed(f"Nothing was stored: {error} ({self.path}). {advice}, then try again.") from error
 
 
-def _unfit(cause: str) -> StorageFailed:
+def _unusable_sqlite(cause: str) -> StorageFailed:
     return StorageFailed(
         f"askd needs SQLite {'.'.join(map(str, _OLDEST_SQLITE))} or newer, with FTS5 and JSON. "
         f"This Python has {sqlite3.sqlite_version}: {cause}. Install askd with another Python."

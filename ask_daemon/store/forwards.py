@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ask_daemon.model.ask import Summary
-from ask_daemon.model.errand import Errand
+from ask_daemon.model.routing import Routing
 from ask_daemon.store.asks import summary_of
 from ask_daemon.store.database import Database
 
@@ -19,7 +19,7 @@ class ForwardTable:
                AND NOT EXISTS (SELECT 1 FROM forwards WHERE ask_seq = seq) ORDER BY seq""",
             now,
         )
-        mine = (row for row in rows if not row["errand"] or Errand.model_validate_json(row["errand"]).needs_owner)
+        mine = (row for row in rows if not row["errand"] or Routing.model_validate_json(row["errand"]).needs_owner)
         return [summary_of(row) for row in mine]
 
     def mark(self, asks: Iterable[Summary], topic: str) -> None:

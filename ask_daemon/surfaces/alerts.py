@@ -12,7 +12,7 @@ from ask_daemon.render.i18n import negotiate, translator
 from ask_daemon.render.plain import inert
 from ask_daemon.service.asks import Asks
 from ask_daemon.service.events import Change
-from ask_daemon.service.tasks import Tasks
+from ask_daemon.service.tasks import BackgroundTasks
 from ask_daemon.surfaces.desktop import Desktop
 from ask_daemon.surfaces.notifier import Notifier
 
@@ -31,7 +31,9 @@ class Alert:
 
 
 class Alerts:
-    def __init__(self, asks: Asks, config: Config, desktop: Desktop, tasks: Tasks, on_click: Callable[[str], object]):
+    def __init__(
+        self, asks: Asks, config: Config, desktop: Desktop, tasks: BackgroundTasks, on_click: Callable[[str], object]
+    ):
         self.listeners: list[Callable[[Alert], None]] = []
         self._asks, self._config, self._desktop, self._tasks, self._on_click = asks, config, desktop, tasks, on_click
         self._notifier = Notifier(desktop)
@@ -58,11 +60,11 @@ class Alerts:
 
     def _is_news(self, change: Change) -> bool:
         """An ask for other people is news to the owner only once nobody else can get it."""
-        errand = self._asks.table.errand(change.ask_id)
-        if errand is None or change.kind == "opened":
-            return errand is None or errand.needs_owner
+        routing = self._asks.table.routing(change.ask_id)
+        if routing is None or change.kind == "opened":
+            return routing is None or routing.needs_owner
         known = change.ask_id in self._gathered or any(change.ask_id in alert.ask_ids for alert in self._showing)
-        return errand.needs_owner and not known and self._asks.is_open(change.ask_id)
+        return routing.needs_owner and not known and self._asks.is_open(change.ask_id)
 
     def _announce(self, ask_id: str) -> None:
         if self._showing and time.monotonic() - self._showing[-1].raised_at < BURST_SECONDS:

@@ -15,7 +15,7 @@ from ask_daemon.service.access import Access
 from ask_daemon.service.asks import Asks
 from ask_daemon.service.events import Change
 from ask_daemon.service.forwarding import Forwarding
-from ask_daemon.service.tasks import Tasks
+from ask_daemon.service.tasks import BackgroundTasks
 from ask_daemon.surfaces import browser, terminal
 from ask_daemon.surfaces.alerts import Alerts
 from ask_daemon.surfaces.desktop import Desktop
@@ -28,7 +28,14 @@ log = logging.getLogger(__name__)
 
 class Attention:
     def __init__(
-        self, asks: Asks, config: Config, access: Access, viewers: Viewers, tasks: Tasks, url: str, folder: Path
+        self,
+        asks: Asks,
+        config: Config,
+        access: Access,
+        viewers: Viewers,
+        tasks: BackgroundTasks,
+        url: str,
+        folder: Path,
     ) -> None:
         """`url` is the daemon's address on this machine; `folder` is a private one, for redirect files."""
         self._asks, self._config, self._access, self._tasks = asks, config, access, tasks
@@ -163,7 +170,7 @@ class Attention:
 
 def _waits_on_owner(ask: Ask) -> bool:
     """Mail that is held does too, so the agent must hear if the owner cannot be reached."""
-    is_held = ask.errand is not None and any(person.status == "held" for person in ask.errand.recipients)
+    is_held = ask.routing is not None and any(person.status == "held" for person in ask.routing.recipients)
     return ask.status is Status.OPEN and (ask.needs_owner or is_held)
 
 

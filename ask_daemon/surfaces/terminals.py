@@ -12,7 +12,7 @@ from ask_daemon.model.ask import Ask
 from ask_daemon.model.errors import AskdError
 from ask_daemon.service.asks import Asks
 from ask_daemon.service.events import Change
-from ask_daemon.service.tasks import Tasks
+from ask_daemon.service.tasks import BackgroundTasks
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +26,9 @@ class Terminal:
 
 
 class Terminals:
-    def __init__(self, asks: Asks, tasks: Tasks, stopping: asyncio.Event, present: Callable[[Ask], None]) -> None:
+    def __init__(
+        self, asks: Asks, tasks: BackgroundTasks, stopping: asyncio.Event, present: Callable[[Ask], None]
+    ) -> None:
         self._asks, self._tasks, self._stopping, self._present = asks, tasks, stopping, present
         self._connected: list[Terminal] = []
         self._relied_on_for: set[str] = set()

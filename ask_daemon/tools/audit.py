@@ -18,7 +18,7 @@ from ask_daemon.render.i18n import negotiate
 from ask_daemon.service.asks import Asks
 from ask_daemon.service.events import Change
 from ask_daemon.service.history import History
-from ask_daemon.store.artifacts import PAGE, RESPONSE, SPEC, Arrears, Artifacts, place_of
+from ask_daemon.store.artifacts import PAGE, RESPONSE, SPEC, Artifacts, Backlog, place_of
 from ask_daemon.tools.catalog import report
 
 log = logging.getLogger(__name__)
@@ -46,7 +46,7 @@ class Audit:
         self._asks = asks
         self._history = history
         self._config = config
-        self._arrears = Arrears(asks.table.database)
+        self._backlog = Backlog(asks.table.database)
         # Ordered sets. An ask that has just opened is known by its id alone, so that opening costs no query.
         self._to_write: OrderedDict[str, None] = OrderedDict()
         self._to_remove: OrderedDict[str, None] = OrderedDict()
@@ -72,11 +72,11 @@ class Audit:
             self._queue(self._to_write, change.ask_id)
 
     async def _on_filing(self, ask: Ask) -> None:
-        self._arrears.add(place_of(ask))
+        self._backlog.add(place_of(ask))
         self._queue(self._to_write, ask.id)
 
     def _on_deleted(self, ask: Summary) -> None:
-        self._arrears.add(place_of(ask))
+        self._backlog.add(place_of(ask))
         self._queue(self._to_remove, place_of(ask))
 
     def _queue(self, queue: OrderedDict[str, None], key: str) -> None:
@@ -106,7 +106,7 @@ class Audit:
 
     async def _resume(self) -> None:
         """Queue what an earlier daemon left undone."""
-        for place in self._arrears.places():
+        for place in self._backlog.places():
             # Each step checks whether the ask still exists, so only one of them will act.
             self._queue(self._to_remove, place)
             self._queue(self._to_write, _id_at(place))
@@ -118,7 +118,7 @@ class Audit:
     async def _remove(self, place: str) -> None:
         if not self._history.table.has(_id_at(place)):
             await asyncio.to_thread(self.artifacts.remove, place)
-            self._arrears.clear(place)
+            self._backlog.clear(place)
 
     async def _write(self, ask_id: str) -> None:
         ask = self._asks.table.get(ask_id)
@@ -127,7 +127,7 @@ class Audit:
         language = negotiate(self._config.current.language, ask.form.locale or "")
         await asyncio.to_thread(self._write_files, ask, self._asks.table.arguments(ask_id), language)
         if ask.status is not Status.OPEN and place_of(ask) not in self._to_remove:
-            self._arrears.clear(place_of(ask))
+            self._backlog.clear(place_of(ask))
 
     def _write_files(self, ask: Ask, arguments: Mapping[str, Any], language: str) -> None:
         place, is_settled = place_of(ask), ask.status is not Status.OPEN

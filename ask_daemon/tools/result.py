@@ -26,7 +26,7 @@ def result_of(ask: Ask, *, replayed: bool = False, unseen: bool = False) -> dict
     if ask.awaiting_reply:
         result["userMessage"] = "\n\n".join(ask.awaiting_reply)
     elif ask.thread and ask.status is not Status.OPEN:
-        result["conversation"] = [remark.model_dump(include={"author", "text"}) for remark in ask.thread]
+        result["conversation"] = [message.model_dump(include={"author", "text"}) for message in ask.thread]
     if unseen and ask.status is Status.OPEN:
         result["unseen"] = True
     if replayed:

@@ -144,8 +144,8 @@ async def details(request: web.Request, daemon: Daemon) -> web.Response:
     more = {
         "form": ask.form.model_dump(mode="json", exclude={"pictures"}),
         "takesExtras": ask.takes_extras,
-        "converses": ask.converses,
-        "conversation": [remark.model_dump(exclude={"key"}) for remark in ask.thread],
+        "converses": ask.can_reply,
+        "conversation": [message.model_dump(exclude={"key"}) for message in ask.thread],
     }
     return web.json_response(_entry(ask, daemon) | result_of(ask) | more)
 
@@ -161,7 +161,7 @@ def _entry(ask: Ask, daemon: Daemon) -> dict[str, Any]:
             for question in ask.form.questions
         ],
         "agent": ask.agent.model_dump(),
-        "recipients": [person.address for person in ask.errand.recipients] if ask.errand else [],
+        "recipients": [person.address for person in ask.routing.recipients] if ask.routing else [],
         "rejected": any(answer.approved is False for _, answer in ask.answered),
         "waiting": ask.status is Status.OPEN and ask.id in daemon.asks.waiters,
         **{name: None if time is None else iso_time(time) for name, time in times.items()},

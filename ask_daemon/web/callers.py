@@ -51,6 +51,6 @@ def http_caller(request: web.Request, daemon: Daemon) -> Caller:
         agent,
         scope_of(credential),
         project_folder=introduction.folder if credential is Credential.LOCAL_AGENT else None,
-        holds_id=introduction.keeps_id,
+        keeps_id=introduction.keeps_id,
         timeout_ms=introduction.timeout_ms,
     )

@@ -26,7 +26,7 @@ async def ask(request: web.Request, daemon: Daemon) -> web.Response:
         result = request_result(watch.ask, watch.replayed, daemon.attention.take_unseen(watch.ask.id))
         return await deliver(request, daemon, watch.ask, result)
     # The caller never learns the id, so if it hangs up the ask is abandoned in time.
-    opened = open_page(daemon.call_by(dataclasses.replace(caller, holds_id=False)), arguments).ask
+    opened = open_page(daemon.call_by(dataclasses.replace(caller, keeps_id=False)), arguments).ask
     daemon.attention.present(opened)
     settled = await wait_for(daemon, opened, None)
     return await deliver(request, daemon, settled, catalog.report(settled).structured)

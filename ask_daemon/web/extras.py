@@ -22,9 +22,9 @@ class AskBack(Value):
 @routes.add("POST", "/api/v1/asks/{id}/messages", Role.OWNER)
 async def ask_back(request: web.Request, daemon: Daemon) -> web.Response:
     sent = await read_model(request, AskBack)
-    ask = daemon.asks.remark(request.match_info["id"], "person", sent.text, sent.key)
+    ask = daemon.asks.add_message(request.match_info["id"], "person", sent.text, sent.key)
     return web.json_response(
-        {"conversation": [remark.model_dump(exclude={"key"}) for remark in ask.thread]}, status=201
+        {"conversation": [message.model_dump(exclude={"key"}) for message in ask.thread]}, status=201
     )
 
 

@@ -12,14 +12,14 @@ from ask_daemon.service.asks import Asks
 from ask_daemon.service.attachments import Attachments
 from ask_daemon.service.channels import Channels
 from ask_daemon.service.consent import Consent
-from ask_daemon.service.errands import Errands
 from ask_daemon.service.forms import Forms
 from ask_daemon.service.forwarding import Forwarding
 from ask_daemon.service.history import History
 from ask_daemon.service.links import Links
 from ask_daemon.service.outbox import Outbox
-from ask_daemon.service.precedents import Precedents
-from ask_daemon.service.tasks import Tasks
+from ask_daemon.service.previous_answers import PreviousAnswers
+from ask_daemon.service.recipients import Recipients
+from ask_daemon.service.tasks import BackgroundTasks
 from ask_daemon.store.templates import TemplateFolder
 from ask_daemon.surfaces.attention import Attention
 from ask_daemon.tools.audit import Audit
@@ -42,13 +42,13 @@ class Daemon:
     links: Links
     outbox: Outbox
     consent: Consent
-    errands: Errands
+    recipients: Recipients
     channels: Channels
     forms: Forms
     forwarding: Forwarding
     attachments: Attachments
-    precedents: Precedents
-    tasks: Tasks
+    previous_answers: PreviousAnswers
+    tasks: BackgroundTasks
     stopping: asyncio.Event
 
     def call_by(self, caller: Caller, pause: Callable[[asyncio.Future[Any]], Awaitable[None]] | None = None) -> Call:

@@ -11,7 +11,7 @@ from ask_daemon.service.asks import Asks
 from ask_daemon.service.channels import Channels
 from ask_daemon.service.consent import Consent
 from ask_daemon.service.outbox import Outbox
-from ask_daemon.service.tasks import Tasks
+from ask_daemon.service.tasks import BackgroundTasks
 from ask_daemon.store.asks import AskTable
 from ask_daemon.store.channels import ChannelTable
 from ask_daemon.store.consents import ConsentTable
@@ -53,7 +53,7 @@ def parts(tmp_path):
     class Parts:
         def __init__(self, settings):
             self.now = time.time()
-            self.config, self.tasks = Config(tmp_path / "config.json", {}), Tasks()
+            self.config, self.tasks = Config(tmp_path / "config.json", {}), BackgroundTasks()
             self.config.update({"allowedDestinations": ["127.0.0.1"]} | settings)
             self.database = Database(tmp_path / "askd.db")
             self.asks = Asks(AskTable(self.database), self.config, lambda: self.now)

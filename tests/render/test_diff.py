@@ -52,9 +52,9 @@ def test_git_headers():
         "diff --git a/n b/n\nindex 000..1f2 100644\n--- /dev/null\n+++ b/n\n@@ -0,0 +1 @@\n+x\n\\ No newline\n"
     )
     assert renamed.name == "old name → new name"
-    assert renamed.lines == [Line("remark", "old mode 100644"), Line("remark", "new mode 100755")]
+    assert renamed.lines == [Line("meta", "old mode 100644"), Line("meta", "new mode 100755")]
     assert created.name == "n"
-    assert created.lines[1:] == [Line("added", "x", None, 1), Line("remark", "\\ No newline")]
+    assert created.lines[1:] == [Line("added", "x", None, 1), Line("meta", "\\ No newline")]
 
 
 def test_a_bare_diff_has_no_numbers():

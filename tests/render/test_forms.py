@@ -7,7 +7,7 @@ import pytest
 
 from ask_daemon.model.answers import Answer, Response
 from ask_daemon.model.ask import Agent
-from ask_daemon.model.extras import Attachment, Comment, Remark
+from ask_daemon.model.extras import Attachment, Comment, ThreadMessage
 from ask_daemon.model.form import Form
 from ask_daemon.model.lifecycle import Status
 from ask_daemon.render.i18n import LANGUAGES
@@ -28,11 +28,11 @@ def hostile(value):
 
 def page(form, language="en", response=None):
     ask = SimpleNamespace(
-        errand=None,
+        routing=None,
         takes_extras=True,
-        converses=True,
+        can_reply=True,
         awaiting_reply=[],
-        thread=[Remark(author=author, text=HOSTILE, at=1e9) for author in ("person", "agent")],
+        thread=[ThreadMessage(author=author, text=HOSTILE, at=1e9) for author in ("person", "agent")],
         id="1",
         title=HOSTILE,
         form=Form.model_validate(form),

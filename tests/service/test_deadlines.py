@@ -24,7 +24,7 @@ def test_the_deadline_comes_from_call_then_setting_then_tool(make_service, call,
 
 
 def test_an_ask_expires_at_its_deadline_even_across_a_restart(service):
-    ask = service.open(proposal(timeout_seconds=60), caller(holds_id=True))
+    ask = service.open(proposal(timeout_seconds=60), caller(keeps_id=True))
     service.pass_time(59)
     service.restart()
     assert service.status(ask) == "open"
@@ -40,8 +40,8 @@ def test_an_answer_after_the_deadline_is_refused_before_any_sweep(service):
 
 
 def test_typing_extends_only_a_tools_default_deadline(service):
-    soft = service.open(proposal("A", default_timeout_seconds=600), caller(holds_id=True))
-    hard = service.open(proposal("B", timeout_seconds=600), caller(holds_id=True))
+    soft = service.open(proposal("A", default_timeout_seconds=600), caller(keeps_id=True))
+    hard = service.open(proposal("B", timeout_seconds=600), caller(keeps_id=True))
     service.pass_time(590)
     for ask in (soft, hard):
         service.asks.save_draft(ask.id, {"q1": "half"})
@@ -65,7 +65,7 @@ def test_an_ask_is_cancelled_ten_minutes_after_its_last_waiter_or_keystroke(serv
 
 def test_an_ask_whose_id_the_agent_holds_is_never_abandoned(service):
     ask = service.open()
-    service.asks.mark_held(ask.id)
+    service.asks.mark_id_shared(ask.id)
     service.pass_time(100_000)
     service.restart()
     service.pass_time(100_000)
@@ -86,7 +86,7 @@ def test_the_ten_minutes_start_afresh(service, interruption):
 
 
 def test_nothing_is_scheduled_when_nothing_can_end(service):
-    service.open(who=caller(holds_id=True))
+    service.open(who=caller(keeps_id=True))
     assert service.timekeeper.sweep() is None
 
 

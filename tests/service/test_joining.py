@@ -41,7 +41,7 @@ def test_an_ask_with_a_waiter_or_a_known_id_is_not_taken_over(service):
     waited_for = service.open()
     service.asks.waiters.add(waited_for.id)
     held = service.open()
-    service.asks.mark_held(held.id)
+    service.asks.mark_id_shared(held.id)
     assert len({waited_for.id, held.id, service.open().id}) == 3
 
 

@@ -2,7 +2,7 @@ import asyncio
 import dataclasses
 
 from ask_daemon.config.sources import Config
-from ask_daemon.service.tasks import Tasks
+from ask_daemon.service.tasks import BackgroundTasks
 from ask_daemon.surfaces.alerts import Alerts
 from ask_daemon.surfaces.desktop import Desktop
 from tests.support.service import Service, caller, proposal
@@ -13,12 +13,12 @@ def test_an_agents_reply_interrupts_and_the_persons_own_message_does_not(tmp_pat
     async def scenario():
         service, heard = Service(tmp_path), asyncio.Queue()
         config = Config(tmp_path / "config.json", {}, {"notification": False})
-        Alerts(service.asks, config, Desktop({}), Tasks(), print).listeners.append(heard.put_nowait)
-        ask = service.open(dataclasses.replace(proposal(), takes_extras=True), caller(converses=True))
+        Alerts(service.asks, config, Desktop({}), BackgroundTasks(), print).listeners.append(heard.put_nowait)
+        ask = service.open(dataclasses.replace(proposal(), takes_extras=True), caller(can_reply=True))
         async with asyncio.timeout(PATIENCE):
             first = await heard.get()
-            service.asks.remark(ask.id, "person", "Why?", None)
-            service.asks.remark(ask.id, "agent", "Because", None)
+            service.asks.add_message(ask.id, "person", "Why?", None)
+            service.asks.add_message(ask.id, "agent", "Because", None)
             second = await heard.get()
         service.database.close()
         return first.title, second.title, heard.qsize()

@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ask_daemon.cli.client import Client, ask_path
+from ask_daemon.client.api import Client, ask_path
 from ask_shim import discovery
 from ask_shim.connection import DaemonError
 from ask_shim.places import Places
@@ -67,7 +67,7 @@ def _poll(client: Client, ask_id: str, first_end: float, tell: Callable[[dict[st
         try:
             while True:
                 seconds = max((first_end - time.monotonic()) % (2 * TURN_SECONDS), 0.01)
-                tell(result := client.insist("GET", ask_path(ask_id, f"?wait={seconds:.3f}")))
+                tell(result := client.request_with_retry("GET", ask_path(ask_id, f"?wait={seconds:.3f}")))
                 if result["status"] != "open":
                     return
         except Exception as error:  # raised again in the main thread

@@ -79,7 +79,7 @@ class Change:
     def _back_up(self, data: bytes) -> Path:
         """Not beside the file: a copy of its secrets in a project could be committed."""
         name = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}-{self.path.name.lstrip('.')}"
-        backup = Path(Places().meeting, "backups", name)
+        backup = Path(Places().runtime_folder, "backups", name)
         files.write_private(str(backup), data)
         return backup
 

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import click
 
-from ask_daemon.cli.exits import Exit
 from ask_daemon.cli.hooks.config import NOTES
 from ask_daemon.cli.install import entries, guidance
 from ask_daemon.cli.install.changes import Change, Draft
@@ -17,6 +16,7 @@ from ask_daemon.cli.install.clients import ALIASES, CLIENTS, Client
 from ask_daemon.cli.install.diff import diff
 from ask_daemon.cli.install.launch import Launch
 from ask_daemon.cli.output import say, warn
+from ask_daemon.client.exits import Exit
 from ask_daemon.model.errors import AskdError, Invalid, NotFound
 from ask_daemon.render.plain import inert
 

@@ -9,7 +9,7 @@ from ask_daemon.cli.hooks import config as hooks
 from ask_daemon.cli.install.changes import Draft
 from ask_daemon.cli.install.clients import SERVER, Client
 from ask_daemon.cli.install.launch import Launch, own_command
-from ask_daemon.cli.settings import current_config
+from ask_daemon.config.current import current_config
 from ask_daemon.model.errors import Conflict, Invalid
 from ask_shim.places import Places
 

@@ -2,7 +2,7 @@
 
 from markdown_it import MarkdownIt
 
-from ask_daemon.render.syntax import habits, literal, patches, tables
+from ask_daemon.render.syntax import literal, paragraphs, patches, tables
 
 
 def extend(parser: MarkdownIt) -> None:
@@ -10,6 +10,6 @@ def extend(parser: MarkdownIt) -> None:
     parser.block.ruler.before("table", "bare_diff", patches.bare_diff, {"alt": interrupts})
     parser.block.ruler.at("fence", patches.fence_around_hunks, {"alt": interrupts})
     parser.block.ruler.at("table", tables.whole_table, {"alt": ["paragraph", "reference"]})
-    parser.block.ruler.at("paragraph", habits.paragraph_or_drawing)
-    parser.core.ruler.after("block", "markers", habits.markers)
+    parser.block.ruler.at("paragraph", paragraphs.paragraph_or_drawing)
+    parser.core.ruler.after("block", "markers", paragraphs.markers)
     parser.inline.ruler.before("escape", "literal", literal.keep_characters)

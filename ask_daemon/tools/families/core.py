@@ -49,7 +49,7 @@ async def _ask_status(call: Call, arguments: dict[str, Any]) -> Watch:
     reference = validated(Reference, arguments)
     ask = call.find(reference.id.strip())
     if reference.reply and call.asks.is_open(ask.id):  # once it is settled, the result matters more
-        ask = call.asks.remark(ask.id, "agent", reference.reply, call.caller.call_key)
+        ask = call.asks.add_message(ask.id, "agent", reference.reply, call.caller.call_key)
     return Watch(ask, block=reference.wait)
 
 

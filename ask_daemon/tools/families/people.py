@@ -4,11 +4,11 @@ from typing import Any
 
 from ask_daemon.model.answers import Answer, Response
 from ask_daemon.model.ask import Ask, Proposal
-from ask_daemon.model.errand import Callback, Errand, Recipient
 from ask_daemon.model.errors import Invalid, Unauthorized
 from ask_daemon.model.form import Question
 from ask_daemon.model.lifecycle import Status
 from ask_daemon.model.parsing import validated
+from ask_daemon.model.routing import Callback, Recipient, Routing
 from ask_daemon.service.consent import REFUSED, refusal_sentence
 from ask_daemon.surfaces.network import check_url
 from ask_daemon.tools.arguments import lifetime
@@ -39,7 +39,7 @@ def open_request(call: Call, arguments: dict[str, Any], dialect: str = "ask_huma
     form = spec.form()
     if spec.is_older_form:
         form = form.model_copy(update={"questions": (form.questions[0].model_copy(update={"id": OLDER_FORM_ID}),)})
-    errand = Errand(
+    routing = Routing(
         recipients=tuple(Recipient(address=address) for address in dict.fromkeys(p.email for p in spec.approvers)),
         quiet_seconds=spec.chase_seconds or settings.chase_seconds,
         callback=Callback(url=spec.resume_url, state=spec.resume_state) if spec.resume_url else None,
@@ -52,7 +52,7 @@ def open_request(call: Call, arguments: dict[str, Any], dialect: str = "ask_huma
         timeout_seconds=lifetime(spec.timeout_seconds),
         default_timeout_seconds=DEFAULT_LIFETIME_SECONDS,
         idempotency_key=spec.idempotency_key,
-        errand=errand if errand.recipients or errand.callback else None,
+        routing=routing if routing.recipients or routing.callback else None,
     )
     return call.open(proposal, block=spec.wait)
 
@@ -80,13 +80,13 @@ def request_result(ask: Ask, replayed: bool = False, unseen: bool = False) -> di
         question, answer = ask.answered[0]
         if [question.id for question in ask.form.questions] == [OLDER_FORM_ID] and not answer.skipped:
             result["answer"] = answer.selected[0] if answer.selected else _value(question, answer)
-    if ask.errand:
-        result |= _progress(ask.errand)
-        if ask.errand.recipients and (ask.errand.no_mail or ask.status is not Status.ANSWERED):
+    if ask.routing:
+        result |= _progress(ask.routing)
+        if ask.routing.recipients and (ask.routing.no_mail or ask.status is not Status.ANSWERED):
             advice = result["message"].replace("The user has not answered", "Nobody has answered")
-            if refused := [person.address for person in ask.errand.recipients if person.error == REFUSED]:
+            if refused := [person.address for person in ask.routing.recipients if person.error == REFUSED]:
                 advice = f"{refusal_sentence(refused)} {advice}"
-            result["message"] = f"{_mail_sentence(ask.errand)} {advice}"
+            result["message"] = f"{_mail_sentence(ask.routing)} {advice}"
     return result
 
 
@@ -96,22 +96,22 @@ def _value(question: Question, answer: Answer) -> object:
     return next(value for value in (answer.approved, answer.value, answer.free_text) if value is not None)
 
 
-def _progress(errand: Errand) -> dict[str, Any]:
+def _progress(routing: Routing) -> dict[str, Any]:
     shown = {"address", "status", "error"}
     progress: dict[str, Any] = {}
-    if errand.recipients:
-        progress["approvers"] = [person.model_dump(include=shown, exclude_none=True) for person in errand.recipients]
-    if errand.callback:
-        progress["resume"] = errand.callback.model_dump(include=shown, exclude_none=True)
+    if routing.recipients:
+        progress["approvers"] = [person.model_dump(include=shown, exclude_none=True) for person in routing.recipients]
+    if routing.callback:
+        progress["resume"] = routing.callback.model_dump(include=shown, exclude_none=True)
     return progress
 
 
-def _mail_sentence(errand: Errand) -> str:
-    statuses = {recipient.status for recipient in errand.recipients}
-    if errand.no_mail:
-        return f"No mail went out, because {_NO_MAIL[errand.no_mail]}; the owner's inbox offers each link to pass on."
+def _mail_sentence(routing: Routing) -> str:
+    statuses = {recipient.status for recipient in routing.recipients}
+    if routing.no_mail:
+        return f"No mail went out, because {_NO_MAIL[routing.no_mail]}; the owner's inbox offers each link to pass on."
     if "sent" in statuses:
-        return f"Mail went to {', '.join(person.address for person in errand.recipients if person.status == 'sent')}."
+        return f"Mail went to {', '.join(person.address for person in routing.recipients if person.status == 'sent')}."
     if "held" in statuses:
         return "No mail has gone out yet: the owner is being asked to allow the address."
     if statuses == {"failed"}:
@@ -122,7 +122,7 @@ def _mail_sentence(errand: Errand) -> str:
 def callback_body(ask: Ask) -> dict[str, Any]:
     """What `resume_url` is sent."""
     outcome = {name: value for name, value in request_result(ask).items() if name != "resume"}
-    return {"resume_state": ask.errand.callback.state if ask.errand and ask.errand.callback else None, **outcome}
+    return {"resume_state": ask.routing.callback.state if ask.routing and ask.routing.callback else None, **outcome}
 
 
 def _report(ask: Ask, replayed: bool) -> Reply:

@@ -9,7 +9,7 @@ from ask_daemon.model.ask import Ask
 from ask_daemon.model.base import Value
 from ask_daemon.model.errors import StorageFailed
 from ask_daemon.render.forms import unsent_texts
-from ask_daemon.service.precedents import Precedent
+from ask_daemon.service.previous_answers import PreviousAnswer
 from ask_daemon.web.bodies import read_model
 from ask_daemon.web.inbox.fragments import html_response, language_of
 from ask_daemon.web.routes import Role, Routes
@@ -65,7 +65,7 @@ async def ask_page(request: web.Request, daemon: Daemon) -> web.StreamResponse:
         with_context=request.query.get("context") != "no",
         draft=draft,
         unsent=unsent_texts(draft, ask.response) if ask.response else [],
-        precedents={} if ask.response else await _precedents(daemon, ask),
+        previous_answers={} if ask.response else await _previous_answers(daemon, ask),
         uploaded=_uploaded(daemon, ask),
     )
 
@@ -116,22 +116,24 @@ def presence_of(daemon: Daemon, ask_id: str) -> str:
     if ask_id in daemon.asks.waiters:
         return "waiting"
     # With no waiter, only an ask whose agent lacks its id is counted toward abandonment.
-    return "nobody" if ask_id in daemon.asks.unattended_since else "held"
+    return "nobody" if ask_id in daemon.asks.unattended_since else "will_return"
 
 
 def _uploaded(daemon: Daemon, ask: Ask) -> list[dict[str, Any]]:
     return [file.model_dump(include={"id", "name", "kind"}) for file in daemon.attachments.table.of(ask).values()]
 
 
-async def _precedents(daemon: Daemon, ask: Ask) -> dict[str, Precedent]:
+async def _previous_answers(daemon: Daemon, ask: Ask) -> dict[str, PreviousAnswer]:
     with contextlib.suppress(StorageFailed):  # a full disk must not hide the question
         await daemon.history.catch_up()
-    return daemon.precedents.find(ask)
+    return daemon.previous_answers.find(ask)
 
 
 async def _ask_response(
     template: str, ask: Ask, request: web.Request, daemon: Daemon, **values: object
 ) -> web.Response:
     language = language_of(request, daemon, ask.form.locale)
-    values["links"] = [daemon.links.personal(ask.id, n) for n in range(len(ask.errand.recipients) if ask.errand else 0)]
+    values["links"] = [
+        daemon.links.personal(ask.id, n) for n in range(len(ask.routing.recipients) if ask.routing else 0)
+    ]
     return await html_response(template, language, ask=ask, presence=presence_of(daemon, ask.id), **values)

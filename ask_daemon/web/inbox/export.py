@@ -63,7 +63,7 @@ def _rows(ask: Ask) -> Iterator[list[str | None]]:
     answers = {question.id: _answer_cells(question, answer, response) for question, answer in ask.answered}
     last = [
         "\n\n".join(map(_comment_text, response.comments)),
-        "\n\n".join(f"{remark.author}: {remark.text}" for remark in ask.thread),
+        "\n\n".join(f"{message.author}: {message.text}" for message in ask.thread),
     ]
     for question in ask.form.questions:
         yield [*common, question.id, ask.form.wording(question), *answers.get(question.id, [None] * 5), *last]

@@ -47,7 +47,7 @@ class Exchange:
             shim_pid=self.shim_pid,
             call_key=self.call_key,
             may_rejoin=True,
-            converses=True,
+            can_reply=True,
             project_folder=client.folder if self.credential is Credential.LOCAL_AGENT else None,
             timeout_ms=client.timeout_ms,
             surface=None if client.surface == "auto" else client.surface,
@@ -78,6 +78,6 @@ def hand_in(asks: Asks, receipt: str) -> None:
     """A result has reached its client. Receipts may come twice, or to the next daemon."""
     kind, _, ask_id = receipt.partition(":")
     if kind == "held":
-        asks.mark_held(ask_id)
+        asks.mark_id_shared(ask_id)
     elif kind == "delivered":
         asks.mark_delivered(ask_id)

@@ -22,7 +22,7 @@ from ask_daemon.web.mcp.server import toolbox_for
 from ask_daemon.web.mcp.session import Hello, Session
 from ask_daemon.web.routes import Role, Route
 from ask_daemon.web.state import Daemon
-from ask_shim.openings import Recorder
+from ask_shim.handshake_cache import Recorder
 from ask_shim.options import DAEMON_FLAGS
 
 # A shim that dies in a poll drops its socket. One that dies between two polls just never makes the next.
@@ -40,7 +40,7 @@ class Link:
         self._server = server
         self._sessions: dict[str, Session] = {}
         self._between_polls: dict[str, asyncio.TimerHandle] = {}
-        self._recorder = Recorder(daemon.places.openings_file, str(daemon.config.path), _tools_in_force(daemon))
+        self._recorder = Recorder(daemon.places.handshake_cache_file, str(daemon.config.path), _tools_in_force(daemon))
         daemon.access.on_revoked.append(self._close_remote)
         self.routes = [
             Route("POST", "/link/sessions", Role.AGENT, self._open),

@@ -19,7 +19,7 @@ from pydantic import Field, ValidationError
 from ask_daemon.model.errors import Invalid
 from ask_daemon.service.access import Credential
 from ask_daemon.web.mcp.exchange import Client, Exchange
-from ask_shim.openings import Conversation, Recorder
+from ask_shim.handshake_cache import Conversation, Recorder
 
 log = logging.getLogger(__name__)
 

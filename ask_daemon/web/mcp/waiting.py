@@ -48,7 +48,7 @@ class Wait:
             await self._block(waiter, until=lambda: attention.is_unseen(ask.id))
         unseen = attention.take_unseen(ask.id)
 
-        if unseen and watch.block and watch.asking and not ask.errand and (request := self._dialog.request_for(ask)):
+        if unseen and watch.block and watch.asking and not ask.routing and (request := self._dialog.request_for(ask)):
             if self._context.protocol_version in MODERN_PROTOCOL_VERSIONS:
                 return self._dialog.require(ask, request)
             unseen = await self._block_on_dialog(waiter, self._dialog.show(ask, request))

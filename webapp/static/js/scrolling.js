@@ -22,7 +22,7 @@ export function scrollByKey(event, key) {
   if (key === " " && closest(event, "button:not([name=q0]), summary, input")) return false;
   // From inside a list that scrolls, the browser scrolls that list.
   const isInList = closest(event, ".options, [data-filter], .answer[tabindex]") && overflows(closest(event, ".answer"));
-  const pane = !isInList && !closest(event, ".list, .reading, .errand, .sheet") && paneToScroll();
+  const pane = !isInList && !closest(event, ".list, .reading, .routing, .sheet") && paneToScroll();
   if (!pane) return false;
   const far = key.startsWith("Arrow") ? LINE : /Home|End/.test(key) ? pane.scrollHeight : pane.clientHeight * PAGE;
   cancelAnimationFrame(chase);

@@ -1,0 +1,275 @@
+"""The live queue of asks, however it is shown."""
+
+import asyncio
+import contextlib
+import os
+import time
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from ask_daemon.client.api import ask_path
+from ask_daemon.client.exits import Exit
+from ask_daemon.config.current import current_config
+from ask_daemon.model.base import shorten
+from ask_daemon.model.errors import AlreadySettled, AskdError
+from ask_daemon.render.i18n import Translator, negotiate, translator
+from ask_daemon.render.pictures import without_data
+from ask_daemon.service.tasks import BackgroundTasks
+from ask_daemon.tui import link
+from ask_daemon.tui.drafts import SAVE_AFTER_SECONDS, Draft
+from ask_daemon.tui.sheet import Sheet, Unfit
+from ask_shim.connection import DaemonError, Refused
+
+TYPING_SECONDS = 5
+CONFIRMATION_SECONDS = 1
+# An ask is shown once the keyboard has been still for this long, so that keys meant for something else miss it.
+QUIET_SECONDS = 0.4
+
+
+def _language_setting() -> str:
+    try:
+        return current_config().current.language
+    except AskdError:  # a running daemon outlives a broken config file, and its asks still need answers
+        return "auto"
+
+
+def language_for(setting: str, form_locale: str | None = None) -> Translator:
+    """The person's setting comes first, then what the form asks for, then their locale."""
+    system = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")
+    return translator(negotiate(setting, f"{form_locale or ''},{system.partition('.')[0]}"))
+
+
+class Desk:
+    """With an id it holds only that ask. A popup also takes those that come after it, and ends when none is left."""
+
+    def __init__(self, ask_id: str | None, *, popup: bool) -> None:
+        self._language = _language_setting()
+        self.t = language_for(self._language)
+        self.sheets: dict[str, Sheet] = {}  # the first is the one in front of the person
+        self.notices: list[str] = []
+        self.online = self.loaded = False
+        self.on_change: Callable[[], object] = lambda: None
+        self.exit_status = Exit.OPEN if ask_id and not popup else Exit.ANSWERED
+        self.tasks = BackgroundTasks()
+        self._id, self.is_popup = ask_id and ask_id.strip(), popup
+        self._since = ""
+        self._gone: set[str] = set()
+        self._typed_at: dict[str, float] = {}
+        self._drafts: dict[str, Draft] = {}
+        self._saving: asyncio.TimerHandle | None = None
+        self._news = link.News(self._id if popup else None, self._on_message)
+
+    @property
+    def current(self) -> Sheet | None:
+        return next(iter(self.sheets.values()), None)
+
+    @property
+    def finished(self) -> bool:
+        return bool(self._id) and self.loaded and not self.sheets
+
+    async def serve(self, view: Coroutine[Any, Any, None]) -> None:
+        both = [asyncio.create_task(self._news.follow()), asyncio.create_task(view)]
+        try:
+            done, _ = await asyncio.wait(both, return_when=asyncio.FIRST_COMPLETED)
+            if self.is_popup and self.finished:
+                await asyncio.sleep(CONFIRMATION_SECONDS)
+        finally:
+            for task in both:
+                task.cancel()
+            await asyncio.gather(*both, return_exceptions=True)
+            await self.tasks.cancel()
+            await self._save_drafts()
+        for task in done:
+            task.result()
+
+    def turn(self, steps: int) -> None:
+        """Bring another ask to the front."""
+        pairs = list(self.sheets.items())
+        self.sheets = dict(pairs[steps:] + pairs[:steps])
+        self.on_change()
+
+    def put_away(self, sheet: Sheet) -> None:
+        self.sheets.pop(sheet.id, None)
+        self._drafts.pop(sheet.id, None)
+        self._gone.add(sheet.id)
+        self.on_change()
+
+    def typing(self, sheet: Sheet) -> None:
+        async def report() -> None:
+            with contextlib.suppress(DaemonError):
+                await link.request("POST", ask_path(sheet.id, "/typing"))
+
+        now = time.monotonic()
+        if self.online and now >= self._typed_at.get(sheet.id, -TYPING_SECONDS) + TYPING_SECONDS:
+            self._typed_at[sheet.id] = now
+            self.tasks.start(report())
+
+    def keep(self, sheet: Sheet) -> None:
+        """After anything that may have changed the sheet: its draft is saved soon."""
+
+        def save() -> None:
+            self._saving = None
+            if self.online:  # a request would start a daemon that was stopped
+                self.tasks.start(self._save_drafts())
+
+        if (draft := self._drafts.get(sheet.id)) and draft.notice_edit() and not self._saving:
+            self._saving = self.tasks.later(SAVE_AFTER_SECONDS, save)
+
+    async def _save_drafts(self) -> None:
+        for draft in list(self._drafts.values()):
+            await draft.save()
+
+    async def send(self, sheet: Sheet, *, decline: bool = False) -> str | None:
+        """Keeps trying while the daemon is away. Returns the reason if it refuses, and the ask stays."""
+        sheet.sending, may_have_arrived = True, False
+        try:
+            body: dict[str, Any] = {"reason": sheet.with_message(sheet.reason)}
+            if not decline:
+                body = {"answers": [entry.answer().model_dump(mode="json") for entry in sheet.entries]}
+                body["answers"][0]["note"] = sheet.with_message(body["answers"][0]["note"])
+            body["comments"] = sheet.comments
+            self.keep(sheet)
+            if draft := self._drafts.get(sheet.id):
+                await draft.save()  # or the page would offer an earlier state of it as text that was not sent
+            while True:
+                try:
+                    await self._post(sheet, "/decline" if decline else "/answer", body, may_have_arrived)
+                    return None
+                except Refused as error:
+                    self.tasks.start(self._catch_up(sheet))
+                    return sheet.t("page.not_stored", error=error)
+                except DaemonError:
+                    may_have_arrived = True
+                    await asyncio.sleep(link.RETRY_SECONDS)
+        except Unfit as problem:  # a draft from elsewhere has changed an earlier answer
+            sheet.step = sheet.first_unfit
+            return str(problem)
+        finally:
+            sheet.sending = False
+            self.on_change()
+
+    async def ask_back(self, sheet: Sheet) -> str | None:
+        """Send the sheet's message, as `send` does its answers. The ask stays open."""
+        body = {"text": sheet.message, "key": os.urandom(16).hex()}  # with a key, a second try is no second message
+        sheet.sending, refusal = True, None
+        try:
+            while sheet.message and not refusal:
+                try:
+                    await link.request("POST", ask_path(sheet.id, "/messages"), body)
+                    sheet.message = ""
+                except Refused as error:
+                    refusal = sheet.t("page.not_stored", error=error)
+                except DaemonError:
+                    await asyncio.sleep(link.RETRY_SECONDS)
+        finally:
+            sheet.sending = False
+        self.keep(sheet)
+        self.tasks.start(self._catch_up(sheet))
+        return refusal
+
+    async def _catch_up(self, sheet: Sheet) -> None:
+        """News of an ask's end or of its draft is passed over while its sheet is sending."""
+        with contextlib.suppress(DaemonError):  # a new connection loads everything again
+            await self._refresh(sheet.id)
+        self.on_change()
+
+    async def _post(self, sheet: Sheet, action: str, body: dict[str, Any], may_have_arrived: bool) -> None:
+        declined = action == "/decline"
+        try:
+            await link.request("POST", ask_path(sheet.id, action), body)
+        except Refused as error:
+            if error.status not in (404, 409):
+                raise
+            details = await _details(sheet.id)
+            is_ours = details["status"] == "declined" if declined else details.get("via") == "terminal"
+            if not (may_have_arrived and is_ours):
+                self._ended(sheet, details)
+                return
+        self.exit_status = Exit.ANSWERED
+        self._note(sheet, sheet.t("page.declined" if declined else "page.sent"))
+        self.put_away(sheet)
+
+    async def _on_message(self, message: dict[str, Any]) -> None:
+        kind, ask_id = message["type"], message.get("id", "")
+        if kind == "offline":
+            self.online = False
+        elif kind == "ready":
+            await self._load()
+        elif kind == "opened":
+            if self.is_popup or not self._id:
+                await self._refresh(ask_id)
+        elif kind == "drafted":
+            if draft := self._drafts.get(ask_id):
+                await draft.load()
+        elif ask_id in self.sheets:
+            await self._refresh(ask_id)
+        self.on_change()
+
+    async def _load(self) -> None:
+        if self._id and not self.loaded:
+            first = await link.request("GET", ask_path(self._id, "/details"))
+            if first["status"] != "open" and not self.is_popup:
+                raise AlreadySettled(f"This ask is already {first['status']}.")
+            self._since = first["createdAt"]
+        ids = [*self.sheets, *filter(None, [self._id])]
+        if self.is_popup or not self._id:
+            ids += [ask["id"] for ask in await link.open_asks() if ask["createdAt"] >= self._since]
+        self.online = True
+        for ask_id in dict.fromkeys(ids):
+            await self._refresh(ask_id)
+            self.on_change()
+        self.loaded = True
+        await self._save_drafts()
+
+    async def _refresh(self, ask_id: str) -> None:
+        details = await _details(ask_id)
+        if ask_id in self._gone or self.finished:
+            return
+        sheet = self.sheets.get(ask_id)
+        if details["status"] == "open":
+            if not sheet:
+                await self._take(details)
+            else:
+                if len(details.get("conversation", ())) >= len(sheet.conversation):  # two refreshes can cross
+                    sheet.details = details
+                await self._drafts[ask_id].load()
+            await self._news.tell({"type": "holding", "id": ask_id})
+        elif sheet and not sheet.sending:
+            self._ended(sheet, details)
+
+    async def _take(self, details: dict[str, Any]) -> None:
+        sheet = Sheet(details, language_for(self._language, details["form"].get("locale")))
+        draft = Draft(sheet)
+        await draft.load(with_step=True)
+        if not self.finished:
+            self.sheets[sheet.id], self._drafts[sheet.id] = sheet, draft
+
+    def _ended(self, sheet: Sheet, details: dict[str, Any]) -> None:
+        """A sheet with typing on it stays until the person has seen that it was not sent."""
+        if sheet.outcome:
+            return
+        self.keep(sheet)
+        sheet.details = sheet.details | details
+        t, status, via = sheet.t, details["status"], f"via.{details.get('via')}"
+        sheet.outcome = t(f"status.{status}")
+        if status in ("expired", "cancelled"):
+            sheet.outcome += ". " + t(f"outcome.{status}")
+        elif via in t.catalogue:
+            sheet.outcome += " " + t(via)
+        if self.exit_status is Exit.OPEN:
+            self.exit_status = Exit.EXPIRED if status == "expired" else Exit.UNANSWERED
+        self._note(sheet, sheet.outcome)
+        if not sheet.typed:
+            self.put_away(sheet)
+
+    def _note(self, sheet: Sheet, sentence: str) -> None:
+        self.notices.append(f"{shorten(without_data(sheet.form.headline), 40)} — {sentence}")
+
+
+async def _details(ask_id: str) -> dict[str, Any]:
+    try:
+        return dict(await link.request("GET", ask_path(ask_id, "/details")))
+    except Refused as error:
+        if error.status != 404:
+            raise
+        return {"status": "cancelled"}  # settled, and deleted since

@@ -1,0 +1,168 @@
+"""An agent's Markdown, diffs and tables as rich renderables, within a budget: past it, they are shown as written.
+
+rich's own Markdown drops HTML and cuts table cells short, and a person must see all that they approve.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from markdown_it.token import Token
+from rich.console import Group, RenderableType
+from rich.rule import Rule
+from rich.syntax import Syntax
+from rich.text import Text
+
+from ask_daemon.render.diff import File, parse_diff
+from ask_daemon.render.highlight import LONGEST_LINE, PAGE_CHARACTERS, Highlighter, lexer_named
+from ask_daemon.render.parser import LONGEST_PARAGRAPH, Budget, parse_within
+from ask_daemon.render.pictures import MOST_ELEMENTS, parser, without_data
+from ask_daemon.render.syntax.patches import DIFF_LANGUAGES
+from ask_daemon.tui.shapes import AsWritten, Grid, Hanging, Listing, code, plain, spaced
+
+MOST_HIGHLIGHTED = 20_000  # characters of one block
+MOST_CELLS = 4_000
+MOST_ADDRESS_CHARACTERS = 4_000_000
+
+_INLINE_STYLES = {"strong_open": "bold", "em_open": "italic", "s_open": "strike", "link_open": "underline"}
+_DIFF_LINES = {"added": ("+", "green"), "removed": ("-", "red"), "hunk": (" ", "cyan"), "meta": (" ", "dim")}
+
+
+class Prose:
+    """Renders texts that are shown together, and so share a budget."""
+
+    def __init__(self) -> None:
+        self._budget = Budget(elements=MOST_ELEMENTS, address_characters=MOST_ADDRESS_CHARACTERS)
+        self._highlighter = Highlighter()
+        self._characters_to_colour, self._cells = PAGE_CHARACTERS, MOST_CELLS
+
+    def markdown(self, text: str, *, exact: bool = False) -> RenderableType:
+        """`exact` is for text that is to be approved."""
+        tokens = parse_within(self._budget, parser(), text, exact=exact)
+        return AsWritten(without_data(text)) if tokens is None else spaced(self._blocks(iter(tokens)))
+
+    def diff(self, text: str, path: str | None = None) -> RenderableType:
+        if not self._budget.affords_elements(text.count("\n")):
+            return AsWritten(f"{path}\n{text}" if path else text)
+        return spaced(map(_changes, parse_diff(text, path)))
+
+    def table(self, rows: Sequence[Sequence[Text | str]]) -> RenderableType:
+        """The first row is the headers."""
+        cells = len(rows) * max(map(len, rows))
+        if cells > self._cells:
+            return AsWritten("\n".join(" | ".join(map(str, row)) for row in rows))
+        self._cells -= cells
+        headers, *body = [[plain(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
+        return Grid(headers, body)
+
+    def _blocks(self, tokens: Iterator[Token]) -> list[RenderableType]:
+        """Takes tokens up to the one that closes the block they are in."""
+        return [self._block(token, tokens) for token in _children(tokens)]
+
+    def _block(self, token: Token, rest: Iterator[Token]) -> RenderableType:
+        match token.type:
+            case "paragraph_open":
+                text = _text(rest)
+                return AsWritten(text.plain) if len(text) > LONGEST_PARAGRAPH else text
+            case "heading_open":
+                return _text(rest, "bold underline" if token.tag == "h1" else "bold")
+            case "fence" | "code_block":
+                return self._fence(token)
+            case "hr":
+                return Rule(style="dim")
+            case "blockquote_open":
+                colour = {"alert": "blue", "alert warn": "yellow"}.get(str(token.attrs.get("class")), "dim")
+                return Hanging("│ ", spaced(self._blocks(rest)), colour, "│ ")
+            case "table_open":
+                return self.table(
+                    [[_text(rest) for _cell in _children(rest)] for _part in _children(rest) for _ in _children(rest)]
+                )
+            case _:
+                items = enumerate(_children(rest), int(token.attrs.get("start", 1)))
+                bullet = "{}. " if token.type == "ordered_list_open" else "• "
+                return Group(*(Hanging(bullet.format(n), Group(*self._blocks(rest))) for n, _ in items))
+
+    def _fence(self, token: Token) -> RenderableType:
+        language, _, rest = token.info.strip().partition(" ")
+        if language.lower() in DIFF_LANGUAGES:
+            return self.diff(token.content, rest.strip() or None)
+        source = token.content.removesuffix("\n")
+        if len(source) > MOST_HIGHLIGHTED:
+            return Hanging("▏ ", AsWritten(source), "dim", "▏ ")
+        return Hanging("▏ ", self._coloured(code(source), language), "dim", "▏ ")
+
+    def _coloured(self, text: Text, language: str) -> Text:
+        if len(text) > self._characters_to_colour or max(map(len, text.plain.split("\n"))) > LONGEST_LINE:
+            return text
+        if lexer := self._highlighter.lexer(lexer_named, language):
+            self._characters_to_colour -= len(text)
+            coloured = Syntax("", lexer, theme="ansi_light", word_wrap=True).highlight(text.plain)
+            if coloured.plain.rstrip("\n") == text.plain.rstrip("\n"):  # a few lexers drop or rewrite text
+                text.spans = coloured[: len(text)].spans
+        return text
+
+
+def markdown(text: str, *, exact: bool = False) -> RenderableType:
+    """A text that is shown by itself."""
+    return Prose().markdown(text, exact=exact)
+
+
+def _changes(file: File) -> RenderableType:
+    name = code(f"{file.name} " if file.name else "", "bold")
+    heading = Text.assemble(name, (f"+{file.count('added')}", "green"), " ", (f"-{file.count('removed')}", "red"))
+    digits = len(str(max((max(line.old or 0, line.new or 0) for line in file.lines), default=0)))
+    numbered = any(line.old or line.new for line in file.lines)
+    rows = []
+    for line in file.lines:
+        sign, style = _DIFF_LINES.get(line.kind, (" ", "none"))
+        numbers = f"{line.old or '':>{digits}} {line.new or '':>{digits}} " if numbered else ""
+        rows.append((f"{numbers}{sign} ", line.text, style))
+    return Group(heading, Listing(rows))
+
+
+def _children(tokens: Iterator[Token]) -> Iterator[Token]:
+    """The token that opens each child. The caller takes the rest of that child before asking for the next."""
+    while (token := next(tokens, None)) and token.nesting >= 0:
+        yield token
+
+
+def _text(tokens: Iterator[Token], style: str = "") -> Text:
+    text = plain("", style)
+    for inline in _children(tokens):
+        _append(text, inline.children or ())
+    return text
+
+
+def _append(text: Text, tokens: Sequence[Token]) -> None:
+    """With no recursion over emphasis, which nests without limit."""
+    opened: list[tuple[Token, int]] = []
+    depth: Counter[str] = Counter()
+    for token in tokens:
+        depth[token.tag] += token.nesting
+        if token.nesting > 0:
+            opened.append((token, len(text)))
+        elif token.nesting < 0:
+            opening, start = opened.pop()
+            if not depth[token.tag]:
+                text.stylize(_INLINE_STYLES[opening.type], start)
+            if opening.type == "link_open":
+                _append_address(text, start, str(opening.attrs["href"]))
+        elif token.type == "image":
+            text.append("▣ ", "yellow")
+            start = len(text)
+            _append(text, token.children or ())
+            _append_address(text, start, str(token.attrs["src"]))
+        elif token.type == "code_inline":
+            text.append_text(code(token.content, "cyan"))
+        elif token.type in ("softbreak", "hardbreak"):
+            text.append("\n")
+        else:
+            text.append(plain(without_data(token.content)).plain)
+
+
+def _append_address(text: Text, label_start: int, address: str) -> None:
+    if inline := re.match(r"data:(image/[\w.+-]{0,20})", address, re.IGNORECASE):
+        address = inline[1]
+    length = len(text) - label_start
+    if length != len(address) or not text.plain.endswith(address):
+        text.append_text(code(f" ({address})" if length else f"({address})", "dim"))

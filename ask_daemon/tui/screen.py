@@ -1,0 +1,152 @@
+"""The full-screen queue: which ask is shown, and drawing it."""
+
+import asyncio
+
+from prompt_toolkit import Application
+from prompt_toolkit.filters import Condition
+from prompt_toolkit.formatted_text import StyleAndTextTuples
+from prompt_toolkit.layout import BufferControl, ConditionalContainer, FormattedTextControl, HSplit, Layout, Window
+from prompt_toolkit.layout.dimension import Dimension
+from prompt_toolkit.layout.processors import AfterInput, BeforeInput, TabsProcessor
+from rich.console import Group
+
+from ask_daemon.render.plain import inert
+from ask_daemon.tui import captions
+from ask_daemon.tui.actions import Actions
+from ask_daemon.tui.box import Marks
+from ask_daemon.tui.desk import QUIET_SECONDS, Desk
+from ask_daemon.tui.keys import bindings
+from ask_daemon.tui.layout import Page
+from ask_daemon.tui.lines import Lines, joined, lines_of
+from ask_daemon.tui.shapes import plain
+
+BOX_ROWS = 5
+ROOMY_ROWS = 30
+
+
+class Screen:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._do = do = Actions(desk, self._sync)
+        self._pages: dict[str, Page] = {}  # each keeps its place while another is in front
+        self._unveiling: asyncio.TimerHandle | None = None
+        around = [
+            Marks(do.box),
+            TabsProcessor(4, " ", " "),
+            BeforeInput(lambda: captions.prompt(do.page, do.box.kind), "bold ansicyan"),
+            AfterInput(lambda: "" if do.box.buffer.text else captions.placeholder(do.page, do.box.kind), "dim"),
+        ]
+        self._input = Window(
+            BufferControl(do.box.buffer, around),
+            wrap_lines=True,
+            height=lambda: Dimension(max=self._box_rows),
+            dont_extend_height=True,
+        )
+        self._body = Window(
+            FormattedTextControl(self._draw, focusable=True, show_cursor=False), dont_extend_height=True
+        )
+        box = ConditionalContainer(self._input, Condition(lambda: do.box.kind is not None))
+        footer = Window(FormattedTextControl(lambda: joined(self._footer())), dont_extend_height=True)
+        layout = Layout(HSplit([self._body, box, footer, Window()]))
+        self._app: Application[None] = Application(layout, key_bindings=bindings(do, self._quit), full_screen=True)
+        self._app.ttimeoutlen = self._app.timeoutlen = 0.05
+        self._app.key_processor.before_key_press += self._before_key
+        self._app.key_processor.after_key_press += self._after_key
+
+    async def run(self) -> None:
+        self._desk.on_change = self._sync
+        self._desk.tasks.start(self._count_down())
+        try:
+            await self._app.run_async(pre_run=self._sync)
+        except EOFError:  # the terminal has gone
+            return
+        for notice in self._desk.notices:
+            print(inert(notice), flush=True)
+
+    async def _count_down(self) -> None:
+        while True:
+            await asyncio.sleep(10)
+            if self._do.page and self._do.page.sheet.details["deadline"]:
+                self._app.invalidate()
+
+    # Which ask is shown
+
+    def _sync(self) -> None:
+        do, desk = self._do, self._desk
+        if desk.finished:
+            self._quit()
+        if do.page and do.page.sheet is not desk.current:
+            do.page = None
+        if do.page and not do.page.sheet.outcome:
+            do.show_draft(do.page)
+        else:
+            do.clear_problem()
+            do.box.close()
+            if do.page:
+                do.page.is_full_screen = False
+        self._pages = {ask_id: page for ask_id, page in self._pages.items() if ask_id in desk.sheets}
+        if do.page is None and (sheet := desk.current) and not self._unveiling:
+            if sheet.id not in self._pages:
+                # Laid out first, which can take seconds, so that keys pressed meanwhile are among those dropped.
+                self._pages[sheet.id] = Page(sheet)
+                self._pages[sheet.id].prepare(self._app.output.get_size().columns)
+            self._unveiling = asyncio.get_running_loop().call_later(QUIET_SECONDS, self._unveil)
+        self._focus()
+        self._app.invalidate()
+
+    def _unveil(self) -> None:
+        self._unveiling = None
+        if (sheet := self._desk.current) and (page := self._pages.get(sheet.id)):
+            if sheet.revision:  # a draft never opens on the review
+                sheet.step = min(sheet.step, len(sheet.entries) - 1)
+            self._do.page, page.revision = page, sheet.revision
+            self._do.go(page, sheet.step)
+            self._app.output.bell()
+        self._sync()
+
+    def _before_key(self, _: object) -> None:
+        if self._do.page:
+            self._desk.typing(self._do.page.sheet)
+        elif self._unveiling:
+            self._unveiling.cancel()
+            self._unveiling = None
+            self._sync()
+
+    def _after_key(self, _: object) -> None:
+        if self._do.page:
+            self._desk.keep(self._do.page.sheet)
+        self._focus()
+
+    def _focus(self) -> None:
+        self._app.layout.focus(self._input if self._do.box.kind else self._body)
+
+    def _quit(self) -> None:
+        if self._app.future and not self._app.future.done():
+            self._app.exit()
+
+    # Drawing
+
+    @property
+    def _box_rows(self) -> int:
+        return max(BOX_ROWS, self._app.output.get_size().rows - 16) if self._do.box.kind == "draft" else BOX_ROWS
+
+    def _draw(self) -> StyleAndTextTuples:
+        size, desk, page, kind = self._app.output.get_size(), self._desk, self._do.page, self._do.box.kind
+        head = [plain(captions.heading(desk, page.sheet if page else None), "bold blue")]
+        head += [plain(notice, "dim") for notice in desk.notices[-1:]]
+        if desk.loaded and not desk.online:
+            head.append(plain(desk.t("shell.offline"), "yellow"))
+        if desk.loaded and not desk.sheets:
+            head += [plain(""), plain(desk.t("shell.clear"))]
+        lines = lines_of(Group(*head), size.columns)
+        if not page or size.rows >= ROOMY_ROWS:
+            lines.append(())
+        if page:
+            box = self._input.preferred_height(size.columns, self._box_rows).preferred if kind else 0
+            page.editing = kind == "draft"
+            lines += page.lines(size.columns, size.rows - len(lines) - box - len(self._footer()))
+        return joined(lines)
+
+    def _footer(self) -> Lines:
+        do = self._do
+        return captions.footer(self._desk, do.page, do.box, do.problem, self._app.output.get_size().columns)
