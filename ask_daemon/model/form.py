@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from ask_daemon.model.action import Action
 from ask_daemon.model.base import Value, shorten
 from ask_daemon.model.blocks import Block
 
@@ -61,6 +62,7 @@ class Form(Value):
     submit_label: str | None = None
     locale: str | None = None
     pictures: dict[str, str] = {}  # noqa: RUF012 (the data URI for each path that its Markdown names)
+    action: Action | None = None  # only on a permission prompt
 
     @property
     def headline(self) -> str:
