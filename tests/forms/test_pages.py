@@ -128,6 +128,6 @@ def test_no_axe_violations_and_no_sideways_scroll(shared, open_page, request, sc
     owned = ["/admin/forms", *(f"/admin/forms/{made['slug']}" for made in (public, private))]
     for path in [*owned, f"/f/{public['slug']}", receipt]:
         page.goto(shared.url + path)
-        page.wait_for_selector(".sheet h1" if path in owned else "h1")
+        page.wait_for_selector(".page-body h1" if path in owned else "h1")
         page.evaluate(AXE.read_text(encoding="utf-8"))
         assert (page.evaluate(VIOLATIONS), page.evaluate(SIDEWAYS)) == ([], []), path

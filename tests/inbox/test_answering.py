@@ -43,7 +43,7 @@ def test_all_six_kinds_reach_the_agent(daemon, show):
     expect(page.locator(".banner")).to_contain_text("Delivered")
     expect(page.locator(".answer :is(input, textarea):enabled")).to_have_count(0)
     expect(page.get_by_label("PostgreSQL")).to_be_checked()
-    expect(page.locator(".kept")).to_have_count(0)
+    expect(page.locator(".unsent-draft")).to_have_count(0)
 
 
 def test_errors_stand_beside_their_field(daemon, show):

@@ -38,8 +38,8 @@ def test_a_review_by_keyboard_alone(daemon, shim, call):
         {"text": "1 and 2?", "quote": "Then build\nThen ship"},
         {"text": "Why", "quote": "new = 2\u200b\n", "file": "app.py", "side": "new", "startLine": 8, "endLine": 9},
     ]
-    expect(page.locator(".comment.said")).to_have_text(["1 and 2?", "Why"])
-    expect(page.locator(".kept")).to_have_count(0)
+    expect(page.locator(".comment.user-text")).to_have_text(["1 and 2?", "Why"])
+    expect(page.locator(".unsent-draft")).to_have_count(0)
     assert faults_on(page) == []
     assert "app.py:8–9" in archived(daemon, ask_id)
     assert "app.py:8–9" in daemon.owner("GET", "/ui/history/export.csv").text
@@ -75,7 +75,7 @@ def test_comments_and_edits_follow_the_draft_and_can_be_copied_when_the_ask_ends
     write(page, "Half a thought")
     expect(other.get_by_role("textbox", name="Comment on app.py:8–10")).to_have_value("Half a thought")
     daemon.agent("POST", f"/api/v1/asks/{ask_id}/cancel")
-    expect(page.locator(".kept .said")).to_have_text(["make test", "Half a thought"])
+    expect(page.locator(".unsent-draft .user-text")).to_have_text(["make test", "Half a thought"])
     expect(page.locator(".comment")).to_have_count(0)
 
 

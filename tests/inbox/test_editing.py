@@ -32,7 +32,7 @@ def test_editing_then_approving(daemon, shim, call):
     (answer,) = shim.result(request_id)["answers"]
     assert (answer["approved"], answer["text"], answer["edited"]) == (True, "dir 1\nhj?", True)
     expect(page.locator(".locked .editable")).to_contain_text("Edited")
-    expect(page.locator(".kept")).to_have_count(0)
+    expect(page.locator(".unsent-draft")).to_have_count(0)
     assert "dir 1\nhj?" in archived(daemon, ask_id)
 
 

@@ -156,7 +156,7 @@ def test_one_key_fills_in_the_earlier_answer(daemon, shim, call):
     shim.result(request_id)
 
     page, ask_id, request_id = call(questions)
-    expect(page.locator(".earlier").first).to_contain_text("Redis")
+    expect(page.locator(".previous-answer").first).to_contain_text("Redis")
     assert faults_on(page) == []
     page.evaluate("""() => {
         dispatchEvent(new Event("focus"));

@@ -130,7 +130,7 @@ def test_typing_that_outlasts_its_ask_fires_no_shortcut_until_it_pauses(daemon, 
     page.clock.run_for(1000)
     page.keyboard.type("It i")
     daemon.agent("POST", f"/api/v1/asks/{ask_id}/cancel")
-    expect(page.locator(".kept .said")).to_have_text("It i")
+    expect(page.locator(".unsent-draft .user-text")).to_have_text("It i")
     for key in "s kj1hi?":
         page.clock.run_for(1000)
         press(page, key)

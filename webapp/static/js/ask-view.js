@@ -1,30 +1,30 @@
 /** The page of one ask, kept in step with the daemon. */
 
 import { showTimes } from "./clock.js";
-import { fetchJson, fetchText, request, unlessMoot } from "./connection.js";
+import { fetchJson, fetchText, ignoreOfflineOrGone, request } from "./connection.js";
 import { all, closest, coalesced, isTextBox, maybe, one, parse, reconcile } from "./dom.js";
 import { sendDraft } from "./drafts.js";
-import { offers, showDrafted, showSettled, thread } from "./extras.js";
-import { confirmDeletion, explain, toast } from "./feedback.js";
+import { offers, showDraftExtras, showSettled, thread } from "./extras.js";
+import { confirmDeletion, showError, toast } from "./feedback.js";
 import { AskForm } from "./form.js";
-import { expectStrayKeys } from "./guard.js";
 import { learnStrings, t } from "./i18n.js";
-import { keepInSight } from "./in-sight.js";
-import { addStyles, onDemand } from "./on-demand.js";
+import { expectStrayKeys } from "./key-guard.js";
+import { addStyles, importLazily } from "./lazy.js";
 import { isInFlight } from "./outbox.js";
+import { showQuestionReminder } from "./question-reminder.js";
 import { currentView, load, navigate } from "./router.js";
 
 const LIST_FILES_FROM = 4;
 const GATHER_BLOCKS_FROM = 300;
-/** @type {typeof import("./extras/bookmarks.js") | undefined} */
-let bookmarks;
+/** @type {typeof import("./extras/scroll-positions.js") | undefined} */
+let scrollPositions;
 
 /** @param {string} id */
 export async function openAsk(id) {
   await sendDraft(id);
   const element = parse(await fetchText(`/ui/asks/${id}`));
   if (maybe(element, ".locked")) await addStyles("settled");
-  await prepareContext(element).catch(unlessMoot);
+  await prepareContext(element).catch(ignoreOfflineOrGone);
   return new AskView(id, element);
 }
 
@@ -32,8 +32,9 @@ export async function openAsk(id) {
 async function prepareContext(page) {
   const [reading, diffs] = [maybe(page, ".reading"), all(page, ".reading .diff")];
   if (maybe(page, ".callout, .steps, .card, .tree")) await addStyles("blocks");
-  if (reading && reading.childElementCount >= GATHER_BLOCKS_FROM) (await onDemand("extras/contents")).gather(reading);
-  if (diffs.length >= LIST_FILES_FROM) (await onDemand("extras/contents")).list(diffs);
+  if (reading && reading.childElementCount >= GATHER_BLOCKS_FROM)
+    (await importLazily("extras/contents")).groupBlocks(reading);
+  if (diffs.length >= LIST_FILES_FROM) (await importLazily("extras/contents")).list(diffs);
 }
 
 /** @param {string} id @param {string} thenTo */
@@ -57,11 +58,13 @@ class AskView {
     learnStrings(one(element, ".answer"));
     this.form = form && new AskForm(id, form, JSON.parse(draft), JSON.parse(uploaded));
     element.classList.toggle("commentable", Boolean(this.form && offers(this.form, "comment")));
-    element.addEventListener("click", (event) => this.#onClick(event).catch(explain));
+    element.addEventListener("click", (event) => this.#onClick(event).catch(showError));
   }
 
   get isIdle() {
-    return this.wasAnsweredHere || (this.#endedWhileShown && !document.hasFocus() && !maybe(this.element, ".kept"));
+    return (
+      this.wasAnsweredHere || (this.#endedWhileShown && !document.hasFocus() && !maybe(this.element, ".unsent-draft"))
+    );
   }
 
   /** @param {boolean} browsing */
@@ -69,21 +72,21 @@ class AskView {
     one(this.element, "[data-live]").role = this.form ? null : "status";
     // On a phone, a focused text box would raise the keyboard over the question.
     this.form?.focus(!browsing && matchMedia("(pointer: fine)").matches);
-    if (this.form) showDrafted(this.form);
+    if (this.form) showDraftExtras(this.form);
     else showSettled(this.askId, this.element);
     if (maybe(this.element, ".turn")) this.#refreshThread();
-    if (this.form) keepInSight(this.form, this.element);
-    bookmarks?.returnToPlace(this.askId);
+    if (this.form) showQuestionReminder(this.form, this.element);
+    scrollPositions?.restorePosition(this.askId);
   }
 
   async leaving() {
     const hasMoved = all(document, "main, .reading").some((pane) => pane.scrollTop);
-    if (hasMoved) bookmarks ??= await onDemand("extras/bookmarks").catch(unlessMoot);
-    if (this.element.isConnected) bookmarks?.keepPlace(this.askId);
+    if (hasMoved) scrollPositions ??= await importLazily("extras/scroll-positions").catch(ignoreOfflineOrGone);
+    if (this.element.isConnected) scrollPositions?.savePosition(this.askId);
   }
 
   /** @param {import("./connection.js").Message} message */
-  hear({ type, id }) {
+  onMessage({ type, id }) {
     if (type !== "ready" && id !== this.askId) return;
     if (type === "deleted") return void load();
     if (type === "drafted" || type === "ready") this.#refreshDraft();
@@ -93,18 +96,19 @@ class AskView {
 
   #refreshThread = coalesced(async () => {
     const form = this.form;
-    if (form && offers(form, "ask-back")) await thread().then(({ refresh }) => refresh(form), unlessMoot);
+    if (form && offers(form, "ask-back")) await thread().then(({ refresh }) => refresh(form), ignoreOfflineOrGone);
   });
 
   #refreshDraft = coalesced(async () => {
-    if (this.form) this.form.adopt(await fetchJson("GET", `/ui/asks/${this.askId}/draft`).catch(unlessMoot));
+    if (this.form)
+      this.form.loadDraft(await fetchJson("GET", `/ui/asks/${this.askId}/draft`).catch(ignoreOfflineOrGone));
   });
 
   #refreshStatus = coalesced(async () => {
-    const html = await fetchText(`/ui/asks/${this.askId}/status`).catch(unlessMoot);
+    const html = await fetchText(`/ui/asks/${this.askId}/status`).catch(ignoreOfflineOrGone);
     if (!html || isInFlight(this.askId) || currentView() !== this) return;
     const status = parse(html);
-    if (this.form && status.dataset.status !== "open") await this.#lock().catch(unlessMoot);
+    if (this.form && status.dataset.status !== "open") await this.#lock().catch(ignoreOfflineOrGone);
     reconcile(one(this.element, "[data-live]"), [status]);
     showTimes();
   });

@@ -13,7 +13,7 @@ const UNAUTHORIZED = 4401;
 export class Offline extends Error {}
 
 /** The daemon said no. */
-export class Refusal extends Error {
+export class ApiError extends Error {
   /**
    * @param {number} status
    * @param {{error?: string, question?: string, problem?: string, values?: Record<string, unknown>}} body
@@ -42,7 +42,7 @@ export function listen(listener) {
 }
 
 /** @param {Message} message */
-function announce(message) {
+function emit(message) {
   for (const listener of listeners) listener(message);
 }
 
@@ -52,14 +52,14 @@ export const hasSession = () => load("session") !== null;
  * @param {string} path
  * @param {RequestInit} init
  */
-async function exchange(path, init) {
+async function fetchBody(path, init) {
   const response = await fetch(path, init).catch(() => null);
   // A proxy answers for a daemon that is away.
   if (!response || [502, 503, 504].includes(response.status)) throw new Offline();
   const body = await response.blob().catch(() => null);
   if (!body) throw new Offline();
   if (response.ok) return body;
-  throw new Refusal(response.status, await new Response(body).json().catch(() => ({})));
+  throw new ApiError(response.status, await new Response(body).json().catch(() => ({})));
 }
 
 /**
@@ -74,11 +74,11 @@ export async function request(method, path, body) {
   const type = isFile ? "application/octet-stream" : "application/json";
   const headers = { Authorization: `Bearer ${session.token}`, "Content-Type": type };
   try {
-    return await exchange(path, { method, headers, body: isFile ? body : JSON.stringify(body) });
+    return await fetchBody(path, { method, headers, body: isFile ? body : JSON.stringify(body) });
   } catch (error) {
     // Even a socket newer than the request is dropped: only reconnecting does the failed work again.
-    if (error instanceof Refusal && error.status === 401) signOut(session);
-    else if (error instanceof Offline && proven) lose("offline", RETRY_MS);
+    if (error instanceof ApiError && error.status === 401) signOut(session);
+    else if (error instanceof Offline && proven) reconnectLater("offline", RETRY_MS);
     else throw error;
     throw new Offline();
   }
@@ -98,8 +98,8 @@ export const fetchJson = async (method, path, body) => JSON.parse(await (await r
  * For `catch`, on work that reconnecting does again or that a deletion has made pointless.
  * @param {unknown} error
  */
-export function unlessMoot(error) {
-  if (!(error instanceof Offline || (error instanceof Refusal && error.status === 404))) throw error;
+export function ignoreOfflineOrGone(error) {
+  if (!(error instanceof Offline || (error instanceof ApiError && error.status === 404))) throw error;
 }
 
 /**
@@ -116,41 +116,42 @@ export const signIn = (code) => startSession("/ui/signin", { code }).catch(() =>
  */
 export async function startSession(path, secret) {
   const init = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(secret) };
-  const { target, ...session } = JSON.parse(await (await exchange(path, init)).text());
+  const { target, ...session } = JSON.parse(await (await fetchBody(path, init)).text());
   store("session", session);
   return target;
 }
 
 export function connect() {
-  drop();
+  closeSocket();
   /** @type {Session | null} */
   const session = load("session");
-  if (!session) return announce({ type: "signed-out" });
+  if (!session) return emit({ type: "signed-out" });
   const opened = new WebSocket(`${location.origin.replace("http", "ws")}/ws`);
   let hasProof = false;
   socket = opened;
   opened.onopen = () => opened.send(JSON.stringify({ id: session.id }));
-  opened.onclose = ({ code }) => (hasProof && code === UNAUTHORIZED ? signOut(session) : lose("offline", RETRY_MS));
+  opened.onclose = ({ code }) =>
+    hasProof && code === UNAUTHORIZED ? signOut(session) : reconnectLater("offline", RETRY_MS);
   opened.onmessage = ({ data }) => {
     const message = JSON.parse(data);
     if (hasProof) {
       if (message.type === "ready") proven = session;
-      announce(message);
+      emit(message);
     } else if (message.proof === session.proof) {
       hasProof = true;
       opened.send(JSON.stringify({ token: session.token, viewer: "browser" }));
     } else {
-      lose("stranger", STRANGER_RETRY_MS);
+      reconnectLater("stranger", STRANGER_RETRY_MS);
     }
   };
 }
 
 /** @param {Message} message */
-export function tell(message) {
+export function sendMessage(message) {
   if (proven) socket?.send(JSON.stringify(message));
 }
 
-function drop() {
+function closeSocket() {
   clearTimeout(retry);
   if (socket) {
     socket.onopen = socket.onclose = socket.onmessage = null;
@@ -163,10 +164,10 @@ function drop() {
  * @param {"offline" | "stranger"} type
  * @param {number} delay
  */
-function lose(type, delay) {
-  drop();
+function reconnectLater(type, delay) {
+  closeSocket();
   retry = setTimeout(probe, delay);
-  announce({ type });
+  emit({ type });
 }
 
 /** Browsers delay each socket after a run of failed ones, so the waiting is done with plain requests. */

@@ -1,6 +1,6 @@
 /** Drafts: in this browser from the first keystroke, and with the daemon a moment later. */
 
-import { Offline, Refusal, request } from "./connection.js";
+import { ApiError, Offline, request } from "./connection.js";
 import { load, store, storedUnder } from "./storage.js";
 
 /**
@@ -8,7 +8,7 @@ import { load, store, storedUnder } from "./storage.js";
  * @property {Record<string, string[]>} picks
  * @property {Record<string, string>} texts
  * @property {Record<string, string[]>} [attachments]
- * @property {import("./extras/places.js").Comment[]} [comments]
+ * @property {import("./extras/anchors.js").Comment[]} [comments]
  * @property {number} step
  * @property {number} at
  */
@@ -39,7 +39,7 @@ export async function sendDraft(id) {
   try {
     await request("PUT", `/ui/asks/${id}/draft`, draft);
   } catch (error) {
-    if (!(error instanceof Offline || error instanceof Refusal)) throw error;
+    if (!(error instanceof Offline || error instanceof ApiError)) throw error;
     if (error instanceof Offline || error.status !== 404) return;
   }
   if (unsentDraft(id)?.at === draft.at) store(`draft.${id}`, null);

@@ -1,19 +1,19 @@
 /** Notices that attachments, comments or asking back are wanted, and only then fetches their code. */
 
 import { all, closest, isTextBox, maybe, one } from "./dom.js";
-import { explain } from "./feedback.js";
+import { showError } from "./feedback.js";
 import { learnStrings } from "./i18n.js";
-import { isWanted, onDemand } from "./on-demand.js";
+import { importLazily, wasRequested } from "./lazy.js";
 import { currentView } from "./router.js";
 
 /** @typedef {import("./form.js").AskForm} AskForm */
 
 /** @returns {Promise<typeof import("./extras/files.js")>} */
-const files = () => onDemand("extras/files");
+const files = () => importLazily("extras/files");
 /** @returns {Promise<typeof import("./extras/comments.js")>} */
-const comments = () => onDemand("extras/comments");
+const comments = () => importLazily("extras/comments");
 /** @returns {Promise<typeof import("./extras/thread.js")>} */
-export const thread = () => onDemand("extras/thread");
+export const thread = () => importLazily("extras/thread");
 
 /** @param {AskForm} form @param {string} action */
 export const offers = (form, action) => Boolean(maybe(form.element, `[data-action=${action}]`));
@@ -22,7 +22,7 @@ export const offers = (form, action) => Boolean(maybe(form.element, `[data-actio
 export function begin(form, action, question = form.current) {
   if (!action || !offers(form, action)) return false;
   if (action === "attach") question && one(question.element, "[type=file]").click();
-  else if (action === "comment") comments().then((module) => module.begin(form), explain);
+  else if (action === "comment") comments().then((module) => module.begin(form), showError);
   else if (action === "ask-back") {
     one(form.element, ".ask-back").hidden = false;
     one(form.element, "[name=message]").focus();
@@ -32,11 +32,11 @@ export function begin(form, action, question = form.current) {
 }
 
 /** Show the attachments and comments that the form now holds. @param {AskForm} form */
-export function showDrafted(form) {
+export function showDraftExtras(form) {
   if (form.questions.some(({ files }) => files.length) || maybe(form.element, ".files li"))
-    files().then((module) => module.show(form), explain);
+    files().then((module) => module.show(form), showError);
   if (form.comments.length || maybe(form.element, ".comments li"))
-    comments().then((module) => module.show(form), explain);
+    comments().then((module) => module.show(form), showError);
 }
 
 /** The same for an ask that has ended. @param {string} id @param {HTMLElement} page */
@@ -44,9 +44,9 @@ export function showSettled(id, page) {
   const answer = one(page, ".answer");
   const placed = JSON.parse(answer.dataset.comments ?? "[]");
   learnStrings(answer);
-  if (maybe(answer, "[data-file]")) files().then((module) => module.showStored(id, answer), explain);
+  if (maybe(answer, "[data-file]")) files().then((module) => module.showStored(id, answer), showError);
   if (placed.length || maybe(page, ".comment, .offer, .how"))
-    comments().then((module) => module.showSettled(page, placed), explain);
+    comments().then((module) => module.showSettled(page, placed), showError);
 }
 
 /** @param {AskForm} form @param {Event} event @param {FileList | null | undefined} list */
@@ -59,13 +59,13 @@ function attach(form, event, list) {
   form.waitFor(
     files().then(
       (module) => module.attach(form, question, chosen),
-      (error) => void explain(error),
+      (error) => void showError(error),
     ),
   );
 }
 
 /** @param {string} action @param {string[]} types @param {(form: AskForm, event: any) => void} handle */
-function whereOffered(action, types, handle) {
+function onFormEvent(action, types, handle) {
   for (const type of types) {
     document.addEventListener(type, (event) => {
       const form = currentView()?.form;
@@ -74,18 +74,18 @@ function whereOffered(action, types, handle) {
   }
 }
 
-whereOffered("attach", ["paste"], (form, event) => {
+onFormEvent("attach", ["paste"], (form, event) => {
   const { types, files } = event.clipboardData;
   // Office programs copy a picture of the text along with it.
   const isText = isTextBox(event.target) && types.includes("text/plain") && types.includes("text/html");
   if (!isText) attach(form, event, files);
 });
-whereOffered("attach", ["change"], (form, event) => {
+onFormEvent("attach", ["change"], (form, event) => {
   if (!closest(event, "[type=file]")) return;
   attach(form, event, event.target.files);
   event.target.value = "";
 });
-whereOffered("attach", ["dragover", "dragleave", "drop"], (form, event) => {
+onFormEvent("attach", ["dragover", "dragleave", "drop"], (form, event) => {
   for (const element of all(form.element, ".dropping")) element.classList.remove("dropping");
   if (event.type === "drop") attach(form, event, event.dataTransfer.files);
   else if (event.type === "dragover" && event.dataTransfer.types.includes("Files")) {
@@ -94,8 +94,8 @@ whereOffered("attach", ["dragover", "dragleave", "drop"], (form, event) => {
   }
 });
 // Fetched at the first sign of use, so that commenting goes on if the daemon goes away.
-whereOffered("comment", ["pointerdown", "keydown", "selectionchange", "click"], (form, event) => {
-  if (event.type === "selectionchange" && getSelection()?.isCollapsed && !isWanted("extras/comments")) return;
+onFormEvent("comment", ["pointerdown", "keydown", "selectionchange", "click"], (form, event) => {
+  if (event.type === "selectionchange" && getSelection()?.isCollapsed && !wasRequested("extras/comments")) return;
   comments().then(
     (module) => module.notice(form, event),
     () => undefined,

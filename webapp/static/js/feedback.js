@@ -1,6 +1,6 @@
 /** Brief words to the person: toasts, and the one confirmation. */
 
-import { Offline, Refusal } from "./connection.js";
+import { ApiError, Offline } from "./connection.js";
 import { one } from "./dom.js";
 import { t } from "./i18n.js";
 
@@ -19,14 +19,14 @@ export function toast(text) {
  * For `catch`, on something that the person asked for.
  * @param {unknown} error
  */
-export function explain(error) {
-  toast(reasonFor(error));
+export function showError(error) {
+  toast(errorMessage(error));
 }
 
 /** @param {unknown} error */
-export function reasonFor(error) {
+export function errorMessage(error) {
   if (error instanceof Offline) return t("page.offline");
-  if (error instanceof Refusal) return error.message;
+  if (error instanceof ApiError) return error.message;
   throw error;
 }
 

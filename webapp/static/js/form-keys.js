@@ -2,7 +2,7 @@
 
 import { closest, isTextBox, maybe, one } from "./dom.js";
 import { begin } from "./extras.js";
-import { isArmed } from "./guard.js";
+import { isArmed } from "./key-guard.js";
 import { paneToScroll, scrollByKey } from "./scrolling.js";
 
 /** @typedef {import("./form.js").AskForm} AskForm */
@@ -83,7 +83,7 @@ function inTextBox(form, event, key) {
     return true;
   }
   if (key !== "Enter" || event.shiftKey || !closest(event, "input, [data-enter-moves-on]")) return false;
-  if (form.questions.length > 1) form.moveOn();
+  if (form.questions.length > 1) form.advance();
   else if (maySubmit(form, event)) form.submit();
   return true;
 }
@@ -98,11 +98,11 @@ function digit(form, number) {
   return true;
 }
 
-/** @param {AskForm} form @param {Question} question @param {HTMLInputElement} pick @param {boolean} moveOn */
-function choose(form, question, pick, moveOn) {
+/** @param {AskForm} form @param {Question} question @param {HTMLInputElement} pick @param {boolean} advance */
+function choose(form, question, pick, advance) {
   pick.focus();
   pick.click();
-  if (moveOn && pick.type === "radio" && pick !== question.otherPick) form.moveOn();
+  if (advance && pick.type === "radio" && pick !== question.otherPick) form.advance();
 }
 
 /** @param {AskForm} form @param {KeyboardEvent} event @param {string} key */
@@ -115,11 +115,11 @@ function activate(form, event, key) {
   const pick = question?.picks.find((each) => each === event.target);
   if (!pick && key === " ") return false;
   if (event.repeat || (question?.rules.kind === "approve" && !isArmed())) return true;
-  if (key === "Enter" && pick?.type === "checkbox" && pick.checked) form.moveOn();
+  if (key === "Enter" && pick?.type === "checkbox" && pick.checked) form.advance();
   else if (question && pick) choose(form, question, pick, key === "Enter");
   else if (question?.entry) question.entry.focus();
   else if (!question) form.goTo(form.step);
-  else if (question.picks.length && (question.isFilled || !question.rules.required)) form.moveOn();
+  else if (question.picks.length && (question.isFilled || !question.rules.required)) form.advance();
   return true;
 }
 
@@ -142,12 +142,12 @@ function arrow(form, event, key) {
 /** @param {AskForm} form @param {string} key */
 function letter(form, key) {
   const question = form.current;
-  if (key === "r") form.takeRecommended();
+  if (key === "r") form.pickRecommended();
   else if (key === "d") form.toggleDecline(true);
   else if (key === "n" && question) question.openNote();
   else if (key === "e" && question?.editable) question.editable.focus();
   else if (key === "o" && question?.other) question.other.focus();
-  else if (key === "p" && question) form.takeEarlier(question);
+  else if (key === "p" && question) form.usePreviousAnswer(question);
   else return begin(form, { a: "ask-back", c: "comment", f: "attach" }[key]);
   return true;
 }

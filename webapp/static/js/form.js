@@ -2,8 +2,8 @@
 
 import { all, closest, markCurrent, maybe, one } from "./dom.js";
 import { saveDraft, unsentDraft } from "./drafts.js";
-import { begin, showDrafted, thread } from "./extras.js";
-import { explain } from "./feedback.js";
+import { begin, showDraftExtras, thread } from "./extras.js";
+import { showError } from "./feedback.js";
 import { t } from "./i18n.js";
 import { isQueued, submit, unqueue } from "./outbox.js";
 import { Question } from "./question.js";
@@ -15,7 +15,7 @@ export class AskForm {
   step = 0;
   /** The questions that the person has changed since the form appeared. @type {Set<Question>} */
   touched = new Set();
-  /** @type {import("./extras/places.js").Comment[]} */
+  /** @type {import("./extras/anchors.js").Comment[]} */
   comments = [];
   /** Uploads and removals under way; each says whether it worked. @type {Set<Promise<boolean | undefined>>} */
   #transfers = new Set();
@@ -46,8 +46,8 @@ export class AskForm {
       if (this.current && closest(event, ".actions, [data-editable]")) this.current.decision = undefined;
     });
     this.#showStep();
-    this.adopt(draft);
-    this.adopt(unsentDraft(id));
+    this.loadDraft(draft);
+    this.loadDraft(unsentDraft(id));
     // A file that no draft names still counts toward the limit, so it is shown, where it can be removed.
     const named = this.questions.flatMap(({ files }) => files);
     (this.current ?? this.questions[0])?.files.push(
@@ -82,23 +82,23 @@ export class AskForm {
   }
 
   /** Leave the current question for the next, or for the submit button, unless its answer is faulty. */
-  moveOn() {
+  advance() {
     const problem = this.current?.problem();
     if (problem) this.current?.showProblem(problem);
     else if (this.review || this.step < this.questions.length - 1) this.goTo(this.step + 1);
     else this.#focusSubmit();
   }
 
-  takeRecommended() {
+  pickRecommended() {
     if (!maybe(this.element, "[data-recommended]")) return;
-    for (const question of this.questions) question.takeRecommended(this.touched.has(question));
+    for (const question of this.questions) question.pickRecommended(this.touched.has(question));
     this.save();
     if (this.review) this.goTo(this.questions.length);
     else this.#focusSubmit();
   }
 
   /** Fill in what was answered before. Approve and Reject only take the focus. @param {Question} question */
-  takeEarlier(question) {
+  usePreviousAnswer(question) {
     const filling = JSON.parse(maybe(question.element, "[data-filling]")?.dataset.filling ?? "null");
     if (!filling) return;
     question.fill(filling);
@@ -156,12 +156,12 @@ export class AskForm {
       const problem = question.problem();
       if (problem) return this.#showProblem(question, problem);
     }
-    if (this.#stopsForMessage("note")) return;
+    if (this.#blockedByUnsentMessage("note")) return;
     this.#send("answer", { answers: this.questions.map((question) => question.answer()) });
   }
 
   decline() {
-    if (this.#stopsForMessage("reason")) return;
+    if (this.#blockedByUnsentMessage("reason")) return;
     this.#send("decline", { reason: /** @type {HTMLTextAreaElement} */ (one(this.element, "#reason")).value });
   }
 
@@ -169,7 +169,7 @@ export class AskForm {
    * An unsent message may be a condition of the answer, so nothing goes without it unless the person says so.
    * @param {"note" | "reason"} place where it could go instead
    */
-  #stopsForMessage(place) {
+  #blockedByUnsentMessage(place) {
     const box = this.#controls().find(({ name }) => name === "message");
     if (!box?.value.trim()) return false;
     for (const question of this.questions) question.decision = undefined;
@@ -180,8 +180,8 @@ export class AskForm {
     return true;
   }
 
-  /** @param {import("./connection.js").Refusal} refusal */
-  showRefusal({ body: { question: id, problem, values }, message }) {
+  /** @param {import("./connection.js").ApiError} refusal */
+  showApiError({ body: { question: id, problem, values }, message }) {
     const question = this.questions.find(({ rules }) => rules.id === id);
     if (question && problem) this.#showProblem(question, { problem, values });
     else one(this.element, "[data-form-error]").textContent = t("page.not_stored", { error: message });
@@ -198,7 +198,7 @@ export class AskForm {
    * Show a draft, if it is newer than what is here.
    * @param {Draft | null} draft
    */
-  adopt(draft) {
+  loadDraft(draft) {
     if (!draft || !(draft.at > this.#draftAt)) return;
     this.#draftAt = draft.at;
     for (const control of this.#controls()) {
@@ -212,7 +212,7 @@ export class AskForm {
       question.files = [...(draft.attachments?.[question.element.dataset.name ?? ""] ?? [])];
     }
     this.comments = draft.comments ?? [];
-    if (this.element.isConnected) showDrafted(this);
+    if (this.element.isConnected) showDraftExtras(this);
     if (draft.texts.message) maybe(this.element, ".ask-back")?.removeAttribute("hidden");
     if (draft.texts.reason) maybe(this.element, ".decline")?.classList.add("open");
     if (this.review) this.step = Math.max(0, Math.min(draft.step, this.questions.length));
@@ -275,7 +275,7 @@ export class AskForm {
       const instead = problem && problem.problem !== "required" ? t(`problem.${problem.problem}`, problem.values) : "";
       question.element.hidden = index !== this.step;
       tab.classList.toggle("done", question.isFilled && !problem);
-      row.className = problem ? "faulty" : question.isFilled ? "" : "skipped";
+      row.className = problem ? "invalid" : question.isFilled ? "" : "skipped";
       const names = question.files.map((file) => this.uploaded.get(file)?.name);
       one(row, "[data-answer]").textContent =
         instead ||
@@ -316,10 +316,10 @@ export class AskForm {
       this.goTo(Number(step));
       // From the keyboard, a tab keeps the focus, so that Tab can go on to the links in its question.
       if (!event.detail && button.closest(".tabs")) button.focus();
-    } else if (action === "next") this.moveOn();
-    else if (action === "recommended") this.takeRecommended();
-    else if (action === "earlier" && question) this.takeEarlier(question);
-    else if (button.closest(".ask-back")) thread().then(({ press }) => press(this, button), explain);
+    } else if (action === "next") this.advance();
+    else if (action === "recommended") this.pickRecommended();
+    else if (action === "earlier" && question) this.usePreviousAnswer(question);
+    else if (button.closest(".ask-back")) thread().then(({ press }) => press(this, button), showError);
     else if (action === "decline") this.toggleDecline();
     else if (action === "clear" && question) {
       for (const pick of question.picks) pick.checked = false;

@@ -1,13 +1,13 @@
 /** The history: searched as you type, grouped by the reader's own days. */
 
 import { dayName, showTimes } from "./clock.js";
-import { fetchJson, fetchText, request, unlessMoot } from "./connection.js";
+import { fetchJson, fetchText, ignoreOfflineOrGone, request } from "./connection.js";
 import { all, closest, coalesced, maybe, one, parse, reconcile } from "./dom.js";
-import { confirmDeletion, explain, toast } from "./feedback.js";
+import { confirmDeletion, showError, toast } from "./feedback.js";
 import { t } from "./i18n.js";
-import { addStyles } from "./on-demand.js";
+import { addStyles } from "./lazy.js";
 
-await addStyles("sheets");
+await addStyles("pages");
 
 /** @param {HTMLElement[]} rows */
 function withDayHeadings(rows) {
@@ -68,23 +68,23 @@ export async function openHistory(under = "") {
   form.addEventListener("input", () => {
     pages = 1;
     history.replaceState(null, "", `${under}/history${query() && "?"}${query()}`);
-    refresh().catch(explain);
+    refresh().catch(showError);
   });
   element.addEventListener("click", (event) => {
     const format = closest(event, "[data-export]")?.dataset.export;
-    if (format) download(`/ui/history/export.${format}?${query()}`, `askd-history.${format}`).catch(explain);
-    else if (closest(event, "[data-delete]")) deleteMatching(query()).catch(explain);
+    if (format) download(`/ui/history/export.${format}?${query()}`, `askd-history.${format}`).catch(showError);
+    else if (closest(event, "[data-delete]")) deleteMatching(query()).catch(showError);
     else if (closest(event, ".record")) history.replaceState({ pages, top: element.scrollTop }, "");
     else if (closest(event, "[data-before]")) {
       pages += 1;
-      refresh().catch(explain);
+      refresh().catch(showError);
     }
   });
   return {
     element,
     shown: () => element.scrollTo(0, history.state?.top ?? 0),
-    hear({ type }) {
-      if (["ready", "settled", "delivered", "deleted"].includes(type)) refresh().catch(unlessMoot);
+    onMessage({ type }) {
+      if (["ready", "settled", "delivered", "deleted"].includes(type)) refresh().catch(ignoreOfflineOrGone);
     },
   };
 }

@@ -1,20 +1,20 @@
 /** Every key goes through here: first to the open form, then to the keys that move around. */
 
 import { all, isTextBox, maybe, one } from "./dom.js";
-import { explain } from "./feedback.js";
+import { showError } from "./feedback.js";
 import { handleFormKey } from "./form-keys.js";
-import { isArmed, isStray, noteKey } from "./guard.js";
+import { isArmed, isStray, trackKey } from "./key-guard.js";
+import { importLazily } from "./lazy.js";
 import { listedIds } from "./list.js";
-import { onDemand } from "./on-demand.js";
 import { currentView, navigate } from "./router.js";
 import { scrollByKey } from "./scrolling.js";
 
 /** @type {Record<string, string>} */
 const PLACES = { i: "/", h: "/history", s: "/settings" };
 const showHelp = () =>
-  onDemand("extras/help")
+  importLazily("extras/help")
     .then(({ show }) => show())
-    .catch(explain);
+    .catch(showError);
 
 /**
  * The key's name. On a layout with other letters, such as Russian, it is the Latin letter in the same place.
@@ -64,7 +64,7 @@ export function listenForKeys() {
       if (event.key === "Enter" || event.key === " ") event.preventDefault(); // or the browser would press a button
       return;
     }
-    noteKey(event);
+    trackKey(event);
     const [key, form] = [nameOf(event), currentView()?.form];
     if ((form && handleFormKey(form, event, key)) || handlePageKey(event, key)) event.preventDefault();
   });

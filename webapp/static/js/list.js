@@ -2,7 +2,7 @@
 
 import { setCount } from "./attention.js";
 import { showTimes } from "./clock.js";
-import { fetchText, hasSession, unlessMoot } from "./connection.js";
+import { fetchText, hasSession, ignoreOfflineOrGone } from "./connection.js";
 import { all, coalesced, markCurrent, one, parse, reconcile } from "./dom.js";
 
 const list = one(document, "#list");
@@ -37,7 +37,7 @@ function show(rows, count) {
 export const clearList = () => show([], 0);
 
 export const refreshList = coalesced(async () => {
-  const html = await fetchText("/ui/list").catch(unlessMoot);
+  const html = await fetchText("/ui/list").catch(ignoreOfflineOrGone);
   if (!html || !hasSession()) return;
   const fresh = parse(html);
   show(all(fresh, ":scope > *"), Number(fresh.dataset.openCount));

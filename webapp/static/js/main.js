@@ -2,16 +2,16 @@
 
 import { openAsk } from "./ask-view.js";
 import { notify, withdraw } from "./attention.js";
-import { connect, hasSession, listen, Refusal, signIn, tell, unlessMoot } from "./connection.js";
+import { ApiError, connect, hasSession, ignoreOfflineOrGone, listen, sendMessage, signIn } from "./connection.js";
 import { fromTemplate, one } from "./dom.js";
 import { sendDrafts } from "./drafts.js";
 import { toast } from "./feedback.js";
 import { t } from "./i18n.js";
 import { listenForKeys } from "./keys.js";
+import { importLazily } from "./lazy.js";
 import { clearList, onListChange, openCount, pendingIds, refreshList } from "./list.js";
-import { onDemand } from "./on-demand.js";
 import { onResult, sendQueued } from "./outbox.js";
-import { currentView, load, navigate, show, startRouter, tellView } from "./router.js";
+import { currentView, load, navigate, notifyView, show, startRouter } from "./router.js";
 
 const root = document.documentElement;
 const hasRoomForBoth = matchMedia("(min-width: 761px)");
@@ -33,7 +33,7 @@ async function openHome() {
   };
   element.dataset.title = "";
   showCount();
-  return { element, isIdle: true, shown: fillIdlePage, hear: () => void refreshList().then(showCount) };
+  return { element, isIdle: true, shown: fillIdlePage, onMessage: () => void refreshList().then(showCount) };
 }
 
 /** Bring up the oldest pending ask if nothing else is being read. On a phone, home is the list itself. */
@@ -49,19 +49,19 @@ function fillIdlePage() {
 async function afterSubmit(id, result) {
   const view = currentView()?.askId === id ? currentView() : null;
   if (result === "queued") return view?.form?.showQueue();
-  if (result instanceof Refusal && result.status !== 409 && view?.form) {
+  if (result instanceof ApiError && result.status !== 409 && view?.form) {
     view.form.showQueue();
-    return view.form.showRefusal(result);
+    return view.form.showApiError(result);
   }
-  if (result instanceof Refusal) {
+  if (result instanceof ApiError) {
     toast(result.status === 409 ? t("page.too_late") : t("page.not_stored", { error: result.message }));
-    return view?.hear?.({ type: "settled", id });
+    return view?.onMessage?.({ type: "settled", id });
   }
   toast(t(result === "answer" ? "page.sent" : "page.declined"));
   if (!view) return;
   view.wasAnsweredHere = true;
   await refreshList();
-  view.hear?.({ type: "settled", id });
+  view.onMessage?.({ type: "settled", id });
   if (closeTab && openCount === 0) close();
 }
 
@@ -85,8 +85,8 @@ function showOffline(isOffline) {
 async function catchUp() {
   hasConnected = true;
   showOffline(false);
-  if (navigator.userActivation?.hasBeenActive) tell({ type: "used" });
-  if (!currentView()?.hear) load();
+  if (navigator.userActivation?.hasBeenActive) sendMessage({ type: "used" });
+  if (!currentView()?.onMessage) load();
   await Promise.all([sendDrafts().then(sendQueued), refreshList()]);
   const pending = pendingIds();
   if (pending.length === openCount) withdraw((id) => !pending.includes(id));
@@ -94,9 +94,9 @@ async function catchUp() {
 }
 
 /** @param {import("./connection.js").Message} message */
-function hear(message) {
+function onMessage(message) {
   const { type } = message;
-  tellView(message);
+  notifyView(message);
   if (type === "ready") catchUp();
   else if (type === "signed-out" || (type === "stranger" && !hasConnected)) showSignedOut();
   else if (type === "offline" || type === "stranger") {
@@ -107,7 +107,7 @@ function hear(message) {
     closeTab = message.closeTab;
     if (message.language !== root.dataset.languageSetting) location.reload();
   } else if (type === "alert") {
-    if (message.chime) onDemand("extras/chime").then(({ chime }) => chime(), unlessMoot);
+    if (message.chime) importLazily("extras/chime").then(({ chime }) => chime(), ignoreOfflineOrGone);
     if (message.notify) notify(message.title, message.body, message.ids, (id) => navigate(`/asks/${id}`));
   } else if (type !== "drafted") {
     if (type === "settled") withdraw((id) => id === message.id);
@@ -117,8 +117,8 @@ function hear(message) {
 
 startRouter([
   [/^\/asks\/([^/]+)$/, openAsk],
-  [/^\/history$/, async () => (await onDemand("history-view")).openHistory()],
-  [/^\/settings$/, async () => (await onDemand("settings-view")).openSettings()],
+  [/^\/history$/, async () => (await importLazily("history-view")).openHistory()],
+  [/^\/settings$/, async () => (await importLazily("settings-view")).openSettings()],
   [/^\/admin(\/.*)?$/, async (path) => (await admin()).openAdmin(path)],
   [/^/, openHome],
 ]);
@@ -132,7 +132,7 @@ if (code) {
 listenForKeys();
 onListChange(fillIdlePage);
 onResult(afterSubmit);
-listen(hear);
-addEventListener("pointerdown", () => tell({ type: "used" }));
-addEventListener("keydown", () => tell({ type: "used" }), { once: true });
+listen(onMessage);
+addEventListener("pointerdown", () => sendMessage({ type: "used" }));
+addEventListener("keydown", () => sendMessage({ type: "used" }), { once: true });
 connect();

@@ -1,11 +1,11 @@
 /** Answers on their way. Each is stored before it is sent, and stays until the daemon has said yes or no. */
 
-import { Offline, Refusal, request } from "./connection.js";
+import { ApiError, Offline, request } from "./connection.js";
 import { sendDraft } from "./drafts.js";
 import { load, store, storedUnder } from "./storage.js";
 
 /** @typedef {{action: "answer" | "decline", body: object}} Submission */
-/** @typedef {"answer" | "decline" | "queued" | Refusal} Result */
+/** @typedef {"answer" | "decline" | "queued" | ApiError} Result */
 
 /** @type {Set<string>} */
 const inFlight = new Set();
@@ -53,8 +53,8 @@ async function send(id) {
     await sendDraft(id); // first, so that the text can be copied if the answer comes too late
     await request("POST", `/api/v1/asks/${id}/${submission.action}`, submission.body);
   } catch (error) {
-    if (!(error instanceof Offline || error instanceof Refusal)) throw error;
-    result = error instanceof Refusal ? error : "queued";
+    if (!(error instanceof Offline || error instanceof ApiError)) throw error;
+    result = error instanceof ApiError ? error : "queued";
   } finally {
     inFlight.delete(id);
   }

@@ -129,7 +129,7 @@ export class Question {
   }
 
   /** Tick the recommended options, unless the person has chosen already. @param {boolean} chosenByHand */
-  takeRecommended(chosenByHand) {
+  pickRecommended(chosenByHand) {
     const recommended = this.picks.filter((pick) => pick.parentElement?.querySelector("[data-recommended]"));
     if (!recommended.length || (chosenByHand && this.isFilled)) return;
     const wanted = this.rules.kind === "multi" ? recommended : recommended.slice(0, 1);

@@ -2,9 +2,9 @@
 
 import { setPageTitle } from "./attention.js";
 import { showTimes } from "./clock.js";
-import { Offline, Refusal } from "./connection.js";
+import { ApiError, Offline } from "./connection.js";
 import { all, closest, fromTemplate, markCurrent, one } from "./dom.js";
-import { disarm } from "./guard.js";
+import { disarm } from "./key-guard.js";
 import { markCurrentRow } from "./list.js";
 
 /**
@@ -16,7 +16,7 @@ import { markCurrentRow } from "./list.js";
  * @property {boolean} [isIdle] nothing here is being read, so a new ask may take its place
  * @property {(browsing: boolean) => void} [shown] called once the element is on the page
  * @property {() => Promise<void>} [leaving] the next view waits for this
- * @property {(message: import("./connection.js").Message) => void} [hear] a view without it is loaded again on reconnecting
+ * @property {(message: import("./connection.js").Message) => void} [onMessage] a view without it is loaded again on reconnecting
  */
 /** @typedef {[RegExp, (parameter: string) => Promise<View>]} Route */
 
@@ -34,8 +34,8 @@ let missed = /** @type {import("./connection.js").Message[]} */ ([]);
 export const currentView = () => view;
 
 /** @param {import("./connection.js").Message} message */
-export function tellView(message) {
-  if (view) view.hear?.(message);
+export function notifyView(message) {
+  if (view) view.onMessage?.(message);
   else missed.push(message);
 }
 
@@ -57,13 +57,13 @@ export function show(next, browsing = false) {
   showTimes();
   disarm();
   next.shown?.(browsing);
-  for (const message of missed.splice(0)) next.hear?.(message);
+  for (const message of missed.splice(0)) next.onMessage?.(message);
 }
 
 /** @param {unknown} error */
 function viewOfFailure(error) {
   if (error instanceof Offline) return { element: fromTemplate("unreachable") };
-  if (!(error instanceof Refusal)) throw error;
+  if (!(error instanceof ApiError)) throw error;
   if (error.status === 404) return { element: fromTemplate("missing") };
   const element = fromTemplate("failed");
   one(element, "[data-detail]").textContent = error.message;

@@ -12,7 +12,7 @@ export const overflows = (pane) =>
   Boolean(pane && pane.scrollHeight > pane.clientHeight + 1 && getComputedStyle(pane).overflowY === "auto");
 
 /** The context if there is more of it, or else whatever there is more of. */
-export const paneToScroll = () => [...all(main, ".reading, .answer, .sheet"), main].find(overflows);
+export const paneToScroll = () => [...all(main, ".reading, .answer, .page-body"), main].find(overflows);
 
 /** @param {KeyboardEvent} event @param {string} key */
 export function scrollByKey(event, key) {
@@ -22,19 +22,19 @@ export function scrollByKey(event, key) {
   if (key === " " && closest(event, "button:not([name=q0]), summary, input")) return false;
   // From inside a list that scrolls, the browser scrolls that list.
   const isInList = closest(event, ".options, [data-filter], .answer[tabindex]") && overflows(closest(event, ".answer"));
-  const pane = !isInList && !closest(event, ".list, .reading, .routing, .sheet") && paneToScroll();
+  const pane = !isInList && !closest(event, ".list, .reading, .routing, .page-body") && paneToScroll();
   if (!pane) return false;
   const far = key.startsWith("Arrow") ? LINE : /Home|End/.test(key) ? pane.scrollHeight : pane.clientHeight * PAGE;
   cancelAnimationFrame(chase);
   pane.scrollBy(0, event.shiftKey || /Up|Home/.test(key) ? -far : far);
-  if (key === "End") chaseEnd(pane, 5);
+  if (key === "End") scrollToEnd(pane, 5);
   return true;
 }
 
 /** The end moves as guessed heights give way to real ones. @param {Element} pane @param {number} frames */
-function chaseEnd(pane, frames) {
+function scrollToEnd(pane, frames) {
   chase = requestAnimationFrame(() => {
     pane.scrollTo(0, pane.scrollHeight);
-    if (frames) chaseEnd(pane, frames - 1);
+    if (frames) scrollToEnd(pane, frames - 1);
   });
 }

@@ -1,13 +1,13 @@
 /** The settings: each change is saved as it is made. */
 
-import { fetchText, request, unlessMoot } from "./connection.js";
+import { fetchText, ignoreOfflineOrGone, request } from "./connection.js";
 import { all, closest, coalesced, one, parse } from "./dom.js";
 import { chime } from "./extras/chime.js";
-import { explain, toast } from "./feedback.js";
+import { showError, toast } from "./feedback.js";
 import { t } from "./i18n.js";
-import { addStyles } from "./on-demand.js";
+import { addStyles } from "./lazy.js";
 
-await addStyles("sheets");
+await addStyles("pages");
 
 /**
  * @param {string} [path] where the page comes from and its changes go
@@ -43,10 +43,10 @@ export async function openSettings(path = "/ui/settings") {
   /** @param {string} name @param {unknown} value */
   async function save(name, value) {
     saving += 1;
-    await request("PATCH", path, { [name]: value }).then(() => toast(t("page.saved")), explain);
+    await request("PATCH", path, { [name]: value }).then(() => toast(t("page.saved")), showError);
     saving -= 1;
     saved += 1;
-    await refresh().catch(unlessMoot);
+    await refresh().catch(ignoreOfflineOrGone);
   }
 
   element.addEventListener("input", (event) => {
@@ -73,8 +73,8 @@ export async function openSettings(path = "/ui/settings") {
 
   return {
     element,
-    hear({ type }) {
-      if (type === "settings") refresh().catch(unlessMoot);
+    onMessage({ type }) {
+      if (type === "settings") refresh().catch(ignoreOfflineOrGone);
     },
   };
 }

@@ -2,20 +2,20 @@
 
 import { deleteAsk } from "../ask-view.js";
 import { showTimes } from "../clock.js";
-import { fetchJson, fetchText, request, unlessMoot } from "../connection.js";
+import { fetchJson, fetchText, ignoreOfflineOrGone, request } from "../connection.js";
 import { all, closest, coalesced, one, parse, reconcile } from "../dom.js";
-import { explain } from "../feedback.js";
+import { showError } from "../feedback.js";
 import { load } from "../router.js";
 import { fillFrame } from "./frame.js";
 
 /** @param {string} id */
-const cancel = (id) => request("POST", `/api/v1/asks/${id}/cancel`, {}).catch(explain);
+const cancel = (id) => request("POST", `/api/v1/asks/${id}/cancel`, {}).catch(showError);
 
 /** @returns {Promise<import("../router.js").View>} */
 export async function openLive() {
   const element = parse(await fetchText("/ui/admin/live"));
   const refresh = coalesced(async () => {
-    const html = await fetchText("/ui/admin/live").catch(unlessMoot);
+    const html = await fetchText("/ui/admin/live").catch(ignoreOfflineOrGone);
     if (html) reconcile(one(element, "[data-rows]"), all(parse(html), "[data-rows] > *"));
     showTimes();
   });
@@ -27,7 +27,7 @@ export async function openLive() {
   return {
     element,
     shown: refresh,
-    hear({ type }) {
+    onMessage({ type }) {
       if (["ready", "opened", "settled", "waiting", "extended"].includes(type)) refresh();
     },
   };
@@ -44,11 +44,11 @@ export async function openRecord(id) {
   fillFrame(one(element, "iframe"), page);
   element.addEventListener("click", (event) => {
     if (closest(event, "[data-cancel], [data-action=withdraw]")) cancel(id);
-    else if (closest(event, "[data-action=delete]")) deleteAsk(id, "/admin/history").catch(explain);
+    else if (closest(event, "[data-action=delete]")) deleteAsk(id, "/admin/history").catch(showError);
   });
   return {
     element,
-    hear(message) {
+    onMessage(message) {
       if (message.type === "ready" || (message.id === id && !["drafted", "extended"].includes(message.type))) load();
     },
   };

@@ -1,9 +1,9 @@
 /** Channels, and the messages that left this machine. */
 
 import { showTimes } from "../clock.js";
-import { fetchText, request, unlessMoot } from "../connection.js";
+import { fetchText, ignoreOfflineOrGone, request } from "../connection.js";
 import { all, closest, coalesced, one, parse, reconcile } from "../dom.js";
-import { confirmed, explain } from "../feedback.js";
+import { confirmed, showError } from "../feedback.js";
 
 const PATH = "/ui/admin/delivery";
 
@@ -14,20 +14,20 @@ export async function openDelivery() {
   // Only sections that reconcile has seen are kept, and replacing one would swallow a click on it.
   reconcile(sections, all(sections, ":scope > *"));
   const refresh = coalesced(async () => {
-    const html = await fetchText(PATH).catch(unlessMoot);
+    const html = await fetchText(PATH).catch(ignoreOfflineOrGone);
     if (html) reconcile(sections, all(parse(html), "[data-sections] > *"));
     showTimes();
   });
   element.addEventListener("click", async (event) => {
-    if (closest(event, "[data-dismiss]")) await request("POST", `${PATH}/dismiss`, {}).catch(explain);
+    if (closest(event, "[data-dismiss]")) await request("POST", `${PATH}/dismiss`, {}).catch(showError);
     const { remove: name, confirm } = closest(event, "[data-remove]")?.dataset ?? {};
     if (!name || !confirm || !(await confirmed(confirm))) return;
-    await request("DELETE", `/ui/admin/channels/${encodeURIComponent(name)}`).then(refresh, explain);
+    await request("DELETE", `/ui/admin/channels/${encodeURIComponent(name)}`).then(refresh, showError);
   });
   return {
     element,
     shown: refresh,
-    hear({ type }) {
+    onMessage({ type }) {
       if (["ready", "delivery", "settled"].includes(type)) refresh();
     },
   };

@@ -2,9 +2,9 @@
 
 import { copy } from "../ask-view.js";
 import { showTimes } from "../clock.js";
-import { fetchText, request, unlessMoot } from "../connection.js";
+import { fetchText, ignoreOfflineOrGone, request } from "../connection.js";
 import { all, closest, coalesced, maybe, one, parse, reconcile } from "../dom.js";
-import { confirmed, explain } from "../feedback.js";
+import { confirmed, showError } from "../feedback.js";
 import { download } from "../history-view.js";
 import { navigate } from "../router.js";
 
@@ -29,13 +29,13 @@ async function openLivePage(path) {
   }
   update(element); // notes each part's source, so that the first refresh keeps what has not changed
   const refresh = coalesced(async () => {
-    const html = await fetchText(path).catch(unlessMoot);
+    const html = await fetchText(path).catch(ignoreOfflineOrGone);
     if (html) update(parse(html));
     showTimes();
   });
   return {
     element,
-    hear({ type }) {
+    onMessage({ type }) {
       if (type === "ready" || type === "delivery") refresh();
     },
   };
@@ -65,7 +65,7 @@ export async function openForm(slug) {
 
   view.element.addEventListener("click", (event) => {
     const button = closest(event, "button[data-action]");
-    if (button && event.detail <= 1) act(button).catch(explain);
+    if (button && event.detail <= 1) act(button).catch(showError);
   });
   return view;
 }

@@ -1,7 +1,7 @@
 /** The pages under /admin. This module, and all that it brings, loads when one of them is first opened. */
 
 import { openHistory } from "../history-view.js";
-import { addStyles } from "../on-demand.js";
+import { addStyles } from "../lazy.js";
 import { openSettings } from "../settings-view.js";
 import { openLive, openRecord } from "./asks.js";
 import { openDelivery } from "./delivery.js";

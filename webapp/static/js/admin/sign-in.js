@@ -1,8 +1,8 @@
 /** Signing in with the owner's token, which is traded for the browser's own and never stored. */
 
-import { connect, Refusal, startSession } from "../connection.js";
+import { ApiError, connect, startSession } from "../connection.js";
 import { one } from "../dom.js";
-import { explain } from "../feedback.js";
+import { showError } from "../feedback.js";
 
 /** @param {HTMLElement} page the signed-out page */
 export function offerTokenSignIn(page) {
@@ -13,8 +13,8 @@ export function offerTokenSignIn(page) {
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     startSession("/ui/admin/signin", { token: box.value }).then(connect, (error) => {
-      if (error instanceof Refusal) one(form, ".error").textContent = error.message;
-      else explain(error);
+      if (error instanceof ApiError) one(form, ".error").textContent = error.message;
+      else showError(error);
     });
   });
   box.focus();

@@ -1,8 +1,8 @@
 /** The list of templates, and the editor with its preview. */
 
-import { fetchJson, fetchText, Refusal, request } from "../connection.js";
+import { ApiError, fetchJson, fetchText, request } from "../connection.js";
 import { closest, coalesced, one, parse } from "../dom.js";
-import { confirmed, explain, toast } from "../feedback.js";
+import { confirmed, showError, toast } from "../feedback.js";
 import { t } from "../i18n.js";
 import { load, navigate } from "../router.js";
 import { fillFrame } from "./frame.js";
@@ -15,7 +15,7 @@ export async function openTemplates() {
   element.addEventListener("click", async (event) => {
     const { delete: id, confirm } = closest(event, "[data-delete]")?.dataset ?? {};
     if (!id || !confirm || !(await confirmed(confirm))) return;
-    await request("DELETE", `/ui/admin/templates/${encodeURIComponent(id)}`).then(() => load(), explain);
+    await request("DELETE", `/ui/admin/templates/${encodeURIComponent(id)}`).then(() => load(), showError);
   });
   return { element };
 }
@@ -34,13 +34,13 @@ export async function openEditor(id) {
   let timer = 0;
 
   /** @param {unknown} error */
-  function showRefusal(error) {
-    if (error instanceof Refusal) problem.textContent = error.message;
-    else explain(error);
+  function showApiError(error) {
+    if (error instanceof ApiError) problem.textContent = error.message;
+    else showError(error);
   }
 
   const preview = coalesced(async () => {
-    const page = await fetchJson("POST", "/ui/admin/preview", fields()).catch(showRefusal);
+    const page = await fetchJson("POST", "/ui/admin/preview", fields()).catch(showApiError);
     if (!page) return;
     problem.textContent = "";
     // A fresh frame, since loading into the old one would add a step to Back.
@@ -61,8 +61,8 @@ export async function openEditor(id) {
     request(id ? "PUT" : "POST", path, fields()).then(() => {
       toast(t("page.saved"));
       navigate("/admin/templates");
-    }, showRefusal);
+    }, showApiError);
   });
-  // With `hear`, reconnecting leaves the view, and so the edits, as they are.
-  return { element, hear() {} };
+  // With `onMessage`, reconnecting leaves the view, and so the edits, as they are.
+  return { element, onMessage() {} };
 }

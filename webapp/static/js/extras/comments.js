@@ -2,12 +2,12 @@
 
 import { all, closest, maybe, one, parse } from "../dom.js";
 import { t } from "../i18n.js";
-import { addStyles } from "../on-demand.js";
+import { addStyles } from "../lazy.js";
+import { ADDED, elementOf, locate, onRange, onRows } from "./anchors.js";
 import { pick } from "./picker.js";
-import { ADDED, elementOf, locate, onRange, onRows } from "./places.js";
 
 /** @typedef {import("../form.js").AskForm} AskForm */
-/** @typedef {import("./places.js").Comment} Comment */
+/** @typedef {import("./anchors.js").Comment} Comment */
 
 const MOST_COMMENTS = 500;
 const GUTTER_PAST_TEXT = 24; // the sign counts as part of the gutter
@@ -65,7 +65,7 @@ function place(reading, comments, cardFor) {
 export function showSettled(page, comments) {
   stopPicking();
   maybe(page, ".offer")?.remove();
-  if (page.isConnected) place(one(page, ".reading"), comments, ({ text }) => make("div", "comment said", text));
+  if (page.isConnected) place(one(page, ".reading"), comments, ({ text }) => make("div", "comment user-text", text));
 }
 
 /** @param {AskForm} form */
@@ -84,7 +84,7 @@ function list(form) {
       const button = Object.assign(make("button", "link", placeOf(comment)), { type: "button" });
       button.addEventListener("click", () => edit(comment));
       const row = document.createElement("li");
-      row.append(button, make("span", "said", comment.text));
+      row.append(button, make("span", "user-text", comment.text));
       return row;
     });
   one(form.element, ".comments ol").replaceChildren(...rows);

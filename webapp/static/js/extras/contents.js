@@ -2,7 +2,7 @@
 
 import { all, one } from "../dom.js";
 import { t } from "../i18n.js";
-import { addStyles } from "../on-demand.js";
+import { addStyles } from "../lazy.js";
 
 const OPEN_UP_TO = 8;
 const BLOCKS_IN_RUN = 40;
@@ -27,7 +27,7 @@ export function list(diffs) {
 }
 
 /** Or each key typed in a comment would lay out and paint every block. @param {HTMLElement} reading */
-export function gather(reading) {
+export function groupBlocks(reading) {
   const blocks = all(reading, ":scope > *");
   reading.replaceChildren();
   for (let start = 0; start < blocks.length; start += BLOCKS_IN_RUN) {

@@ -1,8 +1,8 @@
 /** Attachments: uploading, showing and removing them. */
 
-import { fetchJson, Refusal, request, unlessMoot } from "../connection.js";
+import { ApiError, fetchJson, ignoreOfflineOrGone, request } from "../connection.js";
 import { all, one, parse } from "../dom.js";
-import { reasonFor } from "../feedback.js";
+import { errorMessage } from "../feedback.js";
 import { t } from "../i18n.js";
 
 /** @typedef {import("../form.js").AskForm} AskForm */
@@ -36,7 +36,7 @@ async function link(askId, chip) {
     URL.revokeObjectURL(address);
     addresses.delete(other);
   }
-  const blob = addresses.has(path) ? null : await request("GET", path).catch(unlessMoot);
+  const blob = addresses.has(path) ? null : await request("GET", path).catch(ignoreOfflineOrGone);
   if (blob) addresses.set(path, URL.createObjectURL(blob));
   const href = addresses.get(path);
   if (!href) return;
@@ -53,7 +53,7 @@ export function showStored(askId, root) {
 export async function show(form) {
   if (form.questions.some(({ files }) => files.some((id) => !form.uploaded.has(id)))) {
     /** @type {Stored[]} */
-    const stored = (await fetchJson("GET", `/ui/asks/${form.id}/attachments`).catch(unlessMoot)) ?? [];
+    const stored = (await fetchJson("GET", `/ui/asks/${form.id}/attachments`).catch(ignoreOfflineOrGone)) ?? [];
     for (const file of stored) form.uploaded.set(file.id, file);
   }
   for (const question of form.questions) {
@@ -72,7 +72,7 @@ export async function show(form) {
 }
 
 /** @param {Question} question @param {string} text */
-function complain(question, text) {
+function showFileError(question, text) {
   one(question.element, "[data-file-error]").append(`${text}\n`);
   return false;
 }
@@ -83,7 +83,7 @@ async function remove(form, question, id) {
   try {
     await request("DELETE", pathOf(form.id, id));
   } catch (error) {
-    if (!(error instanceof Refusal && error.status === 404)) return complain(question, reasonFor(error));
+    if (!(error instanceof ApiError && error.status === 404)) return showFileError(question, errorMessage(error));
   }
   question.files = question.files.filter((each) => each !== id);
   form.changed(question);
@@ -106,15 +106,16 @@ export async function attach(form, question, files) {
 /** @param {AskForm} form @param {Question} question @param {File} file */
 async function upload(form, question, file) {
   const { name } = file;
-  if (file.size > MOST_BYTES) return complain(question, t("files.too_big", { name }));
-  if (all(form.element, ".files li").length >= MOST_FILES) return complain(question, t("files.too_many", { name }));
+  if (file.size > MOST_BYTES) return showFileError(question, t("files.too_big", { name }));
+  if (all(form.element, ".files li").length >= MOST_FILES)
+    return showFileError(question, t("files.too_many", { name }));
   const chip = newChip(form, name);
   chip.ariaBusy = "true";
   one(chip, "button").replaceWith(`\u00a0· ${t("files.uploading")}`);
   one(question.element, ".files").append(chip);
   try {
     const bytes = await file.arrayBuffer().catch(() => null);
-    if (!bytes) return complain(question, t("files.unreadable", { name }));
+    if (!bytes) return showFileError(question, t("files.unreadable", { name }));
     /** @type {Stored} */
     const stored = await fetchJson(
       "POST",
@@ -124,7 +125,7 @@ async function upload(form, question, file) {
     form.uploaded.set(stored.id, stored);
     question.files.push(stored.id);
   } catch (error) {
-    return complain(question, `${name}: ${reasonFor(error)}`);
+    return showFileError(question, `${name}: ${errorMessage(error)}`);
   } finally {
     chip.remove();
   }

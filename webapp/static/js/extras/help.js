@@ -2,7 +2,7 @@
 
 import { fetchText } from "../connection.js";
 import { parse } from "../dom.js";
-import { addStyles } from "../on-demand.js";
+import { addStyles } from "../lazy.js";
 import { nameModifier } from "../router.js";
 
 /** @type {HTMLDialogElement | undefined} */

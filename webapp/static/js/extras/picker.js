@@ -1,8 +1,8 @@
 /** Choosing paragraphs or lines with no selection: one cursor, so that a long diff gains no tab stops. */
 
 import { all, closest, one } from "../dom.js";
-import { firstBelow } from "./bookmarks.js";
-import { ADDED, onRange, onRows, UNITS } from "./places.js";
+import { ADDED, onRange, onRows, UNITS } from "./anchors.js";
+import { firstBelow } from "./scroll-positions.js";
 
 /** @type {Record<string, number>} */
 const MOVES = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1, PageDown: 20, PageUp: -20, End: Infinity, Home: -Infinity };
@@ -12,7 +12,7 @@ const lastPicked = new WeakMap();
 /**
  * @param {HTMLElement} reading
  * @param {HTMLElement} hint shown meanwhile, with a button that leaves
- * @param {(comment: import("./places.js").Comment | null) => void} done
+ * @param {(comment: import("./anchors.js").Comment | null) => void} done
  * @returns {() => void} stops it, without calling `done`
  */
 export function pick(reading, hint, done) {

@@ -1,9 +1,9 @@
 /** Asking back: sending a message or putting it elsewhere, and showing the exchange. */
 
 import { showTimes } from "../clock.js";
-import { fetchText, request, unlessMoot } from "../connection.js";
+import { fetchText, ignoreOfflineOrGone, request } from "../connection.js";
 import { all, one, parse, reconcile } from "../dom.js";
-import { reasonFor } from "../feedback.js";
+import { errorMessage } from "../feedback.js";
 import { t } from "../i18n.js";
 import { load, store } from "../storage.js";
 
@@ -11,7 +11,7 @@ import { load, store } from "../storage.js";
 
 /** @param {AskForm} form */
 export async function refresh(form) {
-  const html = await fetchText(`/ui/asks/${form.id}/thread`).catch(unlessMoot);
+  const html = await fetchText(`/ui/asks/${form.id}/thread`).catch(ignoreOfflineOrGone);
   if (html) reconcile(one(form.element, ".thread"), all(parse(html), ":scope > *"));
   showTimes();
 }
@@ -55,7 +55,7 @@ async function send(form, box) {
   try {
     await request("POST", `/api/v1/asks/${form.id}/messages`, message);
   } catch (failure) {
-    error.textContent = t("page.not_stored", { error: reasonFor(failure) });
+    error.textContent = t("page.not_stored", { error: errorMessage(failure) });
     return;
   }
   store("message", null);

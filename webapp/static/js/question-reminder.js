@@ -6,11 +6,11 @@ const TALL = 100; // of a wording this tall, any part will do
 const MOST = 0.6;
 
 /** @param {import("./form.js").AskForm} form @param {HTMLElement} page */
-export function keepInSight(form, page) {
+export function showQuestionReminder(form, page) {
   const [reminder, jump] = [one(form.element, ".reminder"), maybe(page, ".jump")];
   const groups = all(form.element, ".question, .review");
   /** A question that only repeats the title is not shown again. @param {HTMLElement} group */
-  const wordingOf = (group) => maybe(group, ".wording:not(.unseen)") ?? one(page, "h1");
+  const wordingOf = (group) => maybe(group, ".wording:not(.visually-hidden)") ?? one(page, "h1");
   const seen = new Set();
   let nearest = one(form.element, ".question");
 

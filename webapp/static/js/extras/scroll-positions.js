@@ -7,26 +7,26 @@ const main = one(document, "main");
 /** Not in pixels, since rows that have never been on screen have only a guessed height. */
 const MARKS = ":is(.reading, .run) > :not(.comment, .offer, .how), .reading .line";
 /** @type {Map<string, {index: number, top: number, folded: boolean[]}>} */
-const places = new Map();
+const positions = new Map();
 
 /** @param {string} id the ask on show */
-export function keepPlace(id) {
+export function savePosition(id) {
   const pane = [maybe(main, ".reading"), main].find((each) => each?.scrollTop);
   const marks = all(main, MARKS);
   const shown = marks.filter((mark) => !mark.matches(".diff:not([open]) .line"));
   const mark = pane && shown[Math.max(0, firstBelow(shown, pane.getBoundingClientRect().top) - 1)];
   const folded = all(main, ".reading .diff").map((diff) => !diff.hasAttribute("open"));
-  places.set(id, { index: mark ? marks.indexOf(mark) : -1, top: mark?.getBoundingClientRect().top ?? 0, folded });
+  positions.set(id, { index: mark ? marks.indexOf(mark) : -1, top: mark?.getBoundingClientRect().top ?? 0, folded });
 }
 
 /** @param {string} id */
-export function returnToPlace(id) {
-  const place = places.get(id);
-  if (!place) return;
-  for (const [index, diff] of all(main, ".reading .diff").entries()) diff.toggleAttribute("open", !place.folded[index]);
-  const mark = all(main, MARKS)[place.index];
+export function restorePosition(id) {
+  const position = positions.get(id);
+  if (!position) return;
+  for (const [index, diff] of all(main, ".reading .diff").entries()) diff.toggleAttribute("open", !position.folded[index]);
+  const mark = all(main, MARKS)[position.index];
   mark?.scrollIntoView();
-  if (mark) [one(main, ".reading"), main].find(overflows)?.scrollBy(0, mark.getBoundingClientRect().top - place.top);
+  if (mark) [one(main, ".reading"), main].find(overflows)?.scrollBy(0, mark.getBoundingClientRect().top - position.top);
 }
 
 /** By halves, since measuring a row lays out its part of the diff. @param {HTMLElement[]} units @param {number} top */

@@ -23,7 +23,7 @@ export function disarm() {
  * Keep the page unarmed for as long as the typing that it interrupted goes on.
  * @param {KeyboardEvent} event
  */
-export function noteKey(event) {
+export function trackKey(event) {
   const isProse = /^\D$/u.test(event.key) || ["Backspace", "Process"].includes(event.key);
   if (!isArmed() && (event.repeat || (isProse && !isTextBox(event.target)))) disarm();
 }

@@ -7,10 +7,10 @@ let failures = 0;
 const modules = {};
 
 /** @param {string} name */
-export const isWanted = (name) => name in modules;
+export const wasRequested = (name) => name in modules;
 
 /** A browser remembers a failed import, so the next try has another address. @param {string} name */
-export function onDemand(name) {
+export function importLazily(name) {
   modules[name] ??= import(`./${name}.js${failures ? `?try=${failures}` : ""}`).catch((error) => {
     failures += 1;
     delete modules[name];
@@ -20,15 +20,15 @@ export function onDemand(name) {
 }
 
 /** @type {Record<string, Promise<unknown>>} */
-const sheets = {};
+const stylesheets = {};
 
-/** Ends once the sheet applies, or has failed. @param {string} name */
+/** Ends once the stylesheet applies, or has failed. @param {string} name */
 export function addStyles(name) {
-  sheets[name] ??= new Promise((resolve) => {
+  stylesheets[name] ??= new Promise((resolve) => {
     const link = Object.assign(document.createElement("link"), { rel: "stylesheet", href: `/static/css/${name}.css` });
     link.onload = resolve;
-    link.onerror = () => resolve(delete sheets[name]); // so that the next call tries again
+    link.onerror = () => resolve(delete stylesheets[name]); // so that the next call tries again
     document.head.append(link);
   });
-  return sheets[name];
+  return stylesheets[name];
 }
