@@ -46,9 +46,9 @@ def _file_html(file: File, rows_above: int, untitled: str, highlighter: Highligh
 
 
 def _chunk(rows: list[str], rows_above: int) -> str:
-    size = " few" if len(rows) <= 15 else " some" if len(rows) <= 60 else ""
-    far = f" far{size}" if rows_above >= ROWS_PER_CHUNK else ""
-    return f'<div class="chunk{far}">{"".join(rows)}</div>'
+    size = " short" if len(rows) <= 15 else " medium" if len(rows) <= 60 else ""
+    offscreen = f" offscreen{size}" if rows_above >= ROWS_PER_CHUNK else ""
+    return f'<div class="chunk{offscreen}">{"".join(rows)}</div>'
 
 
 def _mark_words(file: File, html: list[Markup], page: Highlighter) -> None:

@@ -84,7 +84,7 @@ def test_from_the_history_to_a_record_to_a_template(daemon, visit):
     expect(page.locator("[data-spec]")).to_contain_text('"title": "Rotate the keys"')
     expect(page.locator("[data-response]")).to_contain_text('"approved": false')
     frame = page.frame_locator("iframe")
-    expect(frame.locator(".given-note")).to_contain_text("Not on Friday")
+    expect(frame.locator(".answer-note")).to_contain_text("Not on Friday")
     expect(frame.locator(".banner")).to_have_css("display", "flex")
 
     page.get_by_role("link", name="Save this ask as a template").click()

@@ -70,7 +70,7 @@ def test_the_owner_notices_a_failure_and_manages_channels(askd, receiver, open_p
     page.get_by_role("link", name="did not get through: 1").click()
     expect(page.locator(".delivery .error")).to_have_text("The receiver answered 410.")
     page.get_by_role("button", name="Dismiss").click()
-    expect(page.locator(".trouble, [data-dismiss]")).to_have_count(0)
+    expect(page.locator(".list-warning, [data-dismiss]")).to_have_count(0)
     page.get_by_text("Signing secret").click()
     expect(page.get_by_text("whsec_")).to_be_visible()
     assert "s3cret" not in page.content()

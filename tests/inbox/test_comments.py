@@ -49,7 +49,7 @@ def test_commenting_by_pointer_then_editing_removing_and_declining(shim, call, d
     page, _, request_id = call(REVIEW)
     touch = "tap" if device else "click"
     page.get_by_text("drop", exact=True).dblclick()
-    getattr(page.locator(".offer"), touch)()
+    getattr(page.locator(".comment-button"), touch)()
     write(page, "Back up")
     for row, text in ((".line.removed", "Keep"), (".line.hunk", "Oops")):
         getattr(page.locator(row), touch)(position={"x": 12, "y": 8})
@@ -99,9 +99,9 @@ def test_commenting_waits_for_its_styles(show):
     styles = hold(page, "**/comments.css")
     press(armed(page), "c")
     route = styles()
-    assert page.locator(".how").count() == 0
+    assert page.locator(".picker-hint").count() == 0
     route.continue_()
-    expect(page.locator(".how")).to_be_visible()
+    expect(page.locator(".picker-hint")).to_be_visible()
 
 
 def test_a_long_diff_gains_no_tab_stops(show):

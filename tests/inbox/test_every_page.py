@@ -11,7 +11,8 @@ VIOLATIONS = """async () => {
     const {violations} = await axe.run({preload: false, resultTypes: ["violations"]});
     return violations.flatMap(({id, nodes}) => nodes.map((node) => `${id}: ${node.html.slice(0, 120)}`));
 }"""
-SIDEWAYS = """() => [document.documentElement, ...document.querySelectorAll("main, .list, .page-body, .reading, dialog")]
+SIDEWAYS = """() => [document.documentElement,
+    ...document.querySelectorAll("main, .list, .page-body, .reading, dialog")]
     .filter((element) => element.scrollWidth > element.clientWidth).map((element) => element.outerHTML.slice(0, 80))"""
 LONG = "unbroken" * 30
 

@@ -64,7 +64,7 @@ def test_asking_back_keeps_the_draft_and_the_focus(daemon, shim, call):
     page.get_by_role("button", name="Submit").click()
     (answer,) = shim.result(request_id)["answers"]
     assert (answer["selected"], answer.get("note")) == (["B"], None)
-    expect(page.locator(".turn")).to_have_count(2)
+    expect(page.locator(".thread-message")).to_have_count(2)
     assert "<strong>$5</strong>" in archived(daemon, ask_id)
     assert exported(daemon)["conversation"] == "person: What does B cost?\n\nagent: About **$5**"
 
@@ -176,14 +176,14 @@ def test_an_earlier_approval_is_not_offered_for_another_context(daemon):
         return daemon.ask({"question": "Run this?", "kind": "approve", "context": context})
 
     daemon.answer(asked("ls /tmp"), approved=True)
-    assert "data-filling" not in daemon.owner("GET", f"/ui/asks/{asked('DROP DATABASE prod')}").text
-    assert "data-filling" in daemon.owner("GET", f"/ui/asks/{asked('ls /tmp')}").text
+    assert "data-prefill" not in daemon.owner("GET", f"/ui/asks/{asked('DROP DATABASE prod')}").text
+    assert "data-prefill" in daemon.owner("GET", f"/ui/asks/{asked('ls /tmp')}").text
 
 
 def test_an_earlier_approval_is_offered_only_for_the_same_text(daemon, show):
     daemon.answer(daemon.ask({"question": "Run?", "editable": "ls"}), approved=True)
     other_id = daemon.ask({"question": "Run?", "editable": "rm x"})
-    assert "data-filling" not in daemon.owner("GET", f"/ui/asks/{other_id}").text
+    assert "data-prefill" not in daemon.owner("GET", f"/ui/asks/{other_id}").text
     page, ask_id = show({"question": "Run?", "editable": "ls"})
     press(armed(page), "p")
     expect(page.get_by_role("button", name="Approve")).to_be_focused()

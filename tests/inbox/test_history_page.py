@@ -32,7 +32,7 @@ def test_search_filter_open_and_come_back(daemon, open_page):
     page.get_by_role("searchbox").fill("数据")
     expect(titles).to_have_text(["使用哪个数据库？"])
     titles.click()
-    expect(page.locator(".given")).to_have_text("PostgreSQL")
+    expect(page.locator(".answer-text")).to_have_text("PostgreSQL")
     page.go_back()
     expect(page.get_by_role("searchbox")).to_have_value("数据")
     page.get_by_label("Outcome").select_option("expired")
@@ -46,7 +46,7 @@ def test_a_row_shows_its_answer_in_short(daemon, open_page):
     daemon.answer(daemon.ask(APPROVAL), approved=True)
     daemon.answer(daemon.ask(APPROVAL), approved=False, note="n" * 500)
     daemon.owner("POST", f"/api/v1/asks/{daemon.ask(APPROVAL)}/decline", {"reason": "Not mine"})
-    expect(open_history(daemon, open_page).locator(".gist")).to_have_text(
+    expect(open_history(daemon, open_page).locator(".answer-summary")).to_have_text(
         ["Not mine", "n" * 159 + "…", "SQLite · Lint, Tests · <b>a b · 4 · No · Approve"]
     )
 

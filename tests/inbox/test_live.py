@@ -38,7 +38,7 @@ def test_a_new_ask_fills_an_empty_inbox_but_never_interrupts(daemon, open_page):
     expect(page).to_have_title("(1) Second? · askd")
     expect(page).to_have_url(f"{daemon.url}/asks/{second}")
     page.go_back()
-    expect(page.locator(".given")).to_have_text("one two")
+    expect(page.locator(".answer-text")).to_have_text("one two")
 
 
 def test_the_page_says_when_nobody_is_waiting(daemon, open_page):
@@ -66,7 +66,7 @@ def test_two_tabs_stay_in_step(daemon, show):
     page.get_by_role("textbox", name="Name?").fill("askd")
     expect(other.get_by_role("textbox", name="Name?")).to_have_value("askd")
     other.get_by_role("button", name="Submit").click()
-    expect(page.locator(".given")).to_have_text("askd")
+    expect(page.locator(".answer-text")).to_have_text("askd")
 
 
 def test_one_tab_chimes_and_notifies_and_withdraws(daemon, open_page):

@@ -52,7 +52,7 @@ def test_controls_keep_the_keys_that_they_use(daemon, show):
 def test_a_key_in_a_comment_restyles_and_lays_out_little(daemon, show):
     page, ask_id = show(APPROVAL | {"context": f"{PLAN}\n{FILES}"})
     press(armed(page), "c")
-    page.wait_for_selector(".how")
+    page.wait_for_selector(".picker-hint")
     press(page, "PageDown", "PageDown", "PageDown", "Enter", "a")
     page.evaluate(FRAME)
     page.context.browser.start_tracing(page=page, categories=["devtools.timeline"])
@@ -107,7 +107,7 @@ def test_a_question_that_is_off_screen_is_named_beside_its_buttons(daemon, shim,
     daemon.owner("POST", f"/api/v1/asks/{ask_id}/messages", {"text": "Why?"})
     shim.result(request_id)
     request_id = shim.begin("ask_status", {"id": ask_id, "reply": "Because.\n\n" * 40})
-    expect(page.locator(".turn")).to_have_count(2)
+    expect(page.locator(".thread-message")).to_have_count(2)
     expect(reminder).to_be_in_viewport()
     expect(reminder).to_have_text("Deploy to production?")
     assert faults_on(page) == []

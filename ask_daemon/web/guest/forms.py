@@ -76,7 +76,7 @@ async def _form_page(request: web.Request, form: Published, status: int = 200, *
 async def show(request: web.Request, daemon: Daemon) -> web.StreamResponse:
     form, invitation = _form_and_invitation(request, daemon)
     if obstacle := _obstacle(request, form, invitation):
-        return await guest_page("barred.html", request, None, obstacle[1], title=obstacle[0], unsent=())
+        return await guest_page("unavailable.html", request, None, obstacle[1], title=obstacle[0], unsent=())
     return await _form_page(request, form)
 
 
@@ -100,7 +100,7 @@ async def submit(request: web.Request, daemon: Daemon) -> web.StreamResponse:
         raise web.HTTPSeeOther(receipt)
     if obstacle := _obstacle(request, form, invitation):
         status = 409 if obstacle[1] == 200 else obstacle[1]
-        return await guest_page("barred.html", request, None, status, title=obstacle[0], unsent=_texts(answers))
+        return await guest_page("unavailable.html", request, None, status, title=obstacle[0], unsent=_texts(answers))
     if seen is None or seen.form != current:
         typed = _carried_over(seen.form, answers, current) if seen else []
         unsent = _texts([answer for answer in answers if answer not in typed])

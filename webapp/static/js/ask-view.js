@@ -4,10 +4,10 @@ import { showTimes } from "./clock.js";
 import { fetchJson, fetchText, ignoreOfflineOrGone, request } from "./connection.js";
 import { all, closest, coalesced, isTextBox, maybe, one, parse, reconcile } from "./dom.js";
 import { sendDraft } from "./drafts.js";
-import { offers, showDraftExtras, showSettled, thread } from "./extras.js";
+import { hasAction, showDraftExtras, showSettled, thread } from "./extras.js";
 import { confirmDeletion, showError, toast } from "./feedback.js";
 import { AskForm } from "./form.js";
-import { learnStrings, t } from "./i18n.js";
+import { loadStrings, t } from "./i18n.js";
 import { expectStrayKeys } from "./key-guard.js";
 import { addStyles, importLazily } from "./lazy.js";
 import { isInFlight } from "./outbox.js";
@@ -15,7 +15,7 @@ import { showQuestionReminder } from "./question-reminder.js";
 import { currentView, load, navigate } from "./router.js";
 
 const LIST_FILES_FROM = 4;
-const GATHER_BLOCKS_FROM = 300;
+const GROUP_BLOCKS_FROM = 300;
 /** @type {typeof import("./extras/scroll-positions.js") | undefined} */
 let scrollPositions;
 
@@ -32,7 +32,7 @@ export async function openAsk(id) {
 async function prepareContext(page) {
   const [reading, diffs] = [maybe(page, ".reading"), all(page, ".reading .diff")];
   if (maybe(page, ".callout, .steps, .card, .tree")) await addStyles("blocks");
-  if (reading && reading.childElementCount >= GATHER_BLOCKS_FROM)
+  if (reading && reading.childElementCount >= GROUP_BLOCKS_FROM)
     (await importLazily("extras/contents")).groupBlocks(reading);
   if (diffs.length >= LIST_FILES_FROM) (await importLazily("extras/contents")).list(diffs);
 }
@@ -55,9 +55,9 @@ class AskView {
     this.element = element;
     const form = element.querySelector("form");
     const { draft = "null", uploaded = "[]" } = one(element, ".answer").dataset;
-    learnStrings(one(element, ".answer"));
+    loadStrings(one(element, ".answer"));
     this.form = form && new AskForm(id, form, JSON.parse(draft), JSON.parse(uploaded));
-    element.classList.toggle("commentable", Boolean(this.form && offers(this.form, "comment")));
+    element.classList.toggle("commentable", Boolean(this.form && hasAction(this.form, "comment")));
     element.addEventListener("click", (event) => this.#onClick(event).catch(showError));
   }
 
@@ -74,7 +74,7 @@ class AskView {
     this.form?.focus(!browsing && matchMedia("(pointer: fine)").matches);
     if (this.form) showDraftExtras(this.form);
     else showSettled(this.askId, this.element);
-    if (maybe(this.element, ".turn")) this.#refreshThread();
+    if (maybe(this.element, ".thread-message")) this.#refreshThread();
     if (this.form) showQuestionReminder(this.form, this.element);
     scrollPositions?.restorePosition(this.askId);
   }
@@ -96,7 +96,7 @@ class AskView {
 
   #refreshThread = coalesced(async () => {
     const form = this.form;
-    if (form && offers(form, "ask-back")) await thread().then(({ refresh }) => refresh(form), ignoreOfflineOrGone);
+    if (form && hasAction(form, "ask-back")) await thread().then(({ refresh }) => refresh(form), ignoreOfflineOrGone);
   });
 
   #refreshDraft = coalesced(async () => {

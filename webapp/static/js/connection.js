@@ -26,7 +26,7 @@ export class ApiError extends Error {
 }
 
 /** @type {Session | null} */
-let proven = null;
+let verifiedSession = null;
 /** @type {WebSocket | null} */
 let socket = null;
 let retry = 0;
@@ -68,8 +68,8 @@ async function fetchBody(path, init) {
  * @param {unknown} [body] sent as JSON, unless it is a file's bytes
  */
 export async function request(method, path, body) {
-  if (!proven) throw new Offline();
-  const session = proven;
+  if (!verifiedSession) throw new Offline();
+  const session = verifiedSession;
   const isFile = body instanceof ArrayBuffer;
   const type = isFile ? "application/octet-stream" : "application/json";
   const headers = { Authorization: `Bearer ${session.token}`, "Content-Type": type };
@@ -78,7 +78,7 @@ export async function request(method, path, body) {
   } catch (error) {
     // Even a socket newer than the request is dropped: only reconnecting does the failed work again.
     if (error instanceof ApiError && error.status === 401) signOut(session);
-    else if (error instanceof Offline && proven) reconnectLater("offline", RETRY_MS);
+    else if (error instanceof Offline && verifiedSession) reconnectLater("offline", RETRY_MS);
     else throw error;
     throw new Offline();
   }
@@ -135,7 +135,7 @@ export function connect() {
   opened.onmessage = ({ data }) => {
     const message = JSON.parse(data);
     if (hasProof) {
-      if (message.type === "ready") proven = session;
+      if (message.type === "ready") verifiedSession = session;
       emit(message);
     } else if (message.proof === session.proof) {
       hasProof = true;
@@ -148,7 +148,7 @@ export function connect() {
 
 /** @param {Message} message */
 export function sendMessage(message) {
-  if (proven) socket?.send(JSON.stringify(message));
+  if (verifiedSession) socket?.send(JSON.stringify(message));
 }
 
 function closeSocket() {
@@ -157,7 +157,7 @@ function closeSocket() {
     socket.onopen = socket.onclose = socket.onmessage = null;
     socket.close();
   }
-  socket = proven = null;
+  socket = verifiedSession = null;
 }
 
 /**
@@ -185,5 +185,5 @@ function signOut(session) {
 }
 
 addEventListener("storage", ({ key }) => {
-  if (key === "askd.session" && !proven) connect();
+  if (key === "askd.session" && !verifiedSession) connect();
 });

@@ -2,7 +2,7 @@
 
 import { all, closest, isTextBox, maybe, one } from "./dom.js";
 import { showError } from "./feedback.js";
-import { learnStrings } from "./i18n.js";
+import { loadStrings } from "./i18n.js";
 import { importLazily, wasRequested } from "./lazy.js";
 import { currentView } from "./router.js";
 
@@ -16,13 +16,13 @@ const comments = () => importLazily("extras/comments");
 export const thread = () => importLazily("extras/thread");
 
 /** @param {AskForm} form @param {string} action */
-export const offers = (form, action) => Boolean(maybe(form.element, `[data-action=${action}]`));
+export const hasAction = (form, action) => Boolean(maybe(form.element, `[data-action=${action}]`));
 
 /** @param {AskForm} form @param {string | undefined} action */
-export function begin(form, action, question = form.current) {
-  if (!action || !offers(form, action)) return false;
+export function startAction(form, action, question = form.current) {
+  if (!action || !hasAction(form, action)) return false;
   if (action === "attach") question && one(question.element, "[type=file]").click();
-  else if (action === "comment") comments().then((module) => module.begin(form), showError);
+  else if (action === "comment") comments().then((module) => module.startComment(form), showError);
   else if (action === "ask-back") {
     one(form.element, ".ask-back").hidden = false;
     one(form.element, "[name=message]").focus();
@@ -42,11 +42,11 @@ export function showDraftExtras(form) {
 /** The same for an ask that has ended. @param {string} id @param {HTMLElement} page */
 export function showSettled(id, page) {
   const answer = one(page, ".answer");
-  const placed = JSON.parse(answer.dataset.comments ?? "[]");
-  learnStrings(answer);
+  const saved = JSON.parse(answer.dataset.comments ?? "[]");
+  loadStrings(answer);
   if (maybe(answer, "[data-file]")) files().then((module) => module.showStored(id, answer), showError);
-  if (placed.length || maybe(page, ".comment, .offer, .how"))
-    comments().then((module) => module.showSettled(page, placed), showError);
+  if (saved.length || maybe(page, ".comment, .comment-button, .picker-hint"))
+    comments().then((module) => module.showSettled(page, saved), showError);
 }
 
 /** @param {AskForm} form @param {Event} event @param {FileList | null | undefined} list */
@@ -69,7 +69,7 @@ function onFormEvent(action, types, handle) {
   for (const type of types) {
     document.addEventListener(type, (event) => {
       const form = currentView()?.form;
-      if (form && !form.isLocked && offers(form, action)) handle(form, event);
+      if (form && !form.isLocked && hasAction(form, action)) handle(form, event);
     });
   }
 }
@@ -97,7 +97,7 @@ onFormEvent("attach", ["dragover", "dragleave", "drop"], (form, event) => {
 onFormEvent("comment", ["pointerdown", "keydown", "selectionchange", "click"], (form, event) => {
   if (event.type === "selectionchange" && getSelection()?.isCollapsed && !wasRequested("extras/comments")) return;
   comments().then(
-    (module) => module.notice(form, event),
+    (module) => module.onEvent(form, event),
     () => undefined,
   );
 });

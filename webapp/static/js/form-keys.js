@@ -1,7 +1,7 @@
 /** The keys that answer a form. */
 
 import { closest, isTextBox, maybe, one } from "./dom.js";
-import { begin } from "./extras.js";
+import { startAction } from "./extras.js";
 import { isArmed } from "./key-guard.js";
 import { paneToScroll, scrollByKey } from "./scrolling.js";
 
@@ -75,14 +75,14 @@ function inTextBox(form, event, key) {
   }
   if (closest(event, "[data-filter]")) {
     if (key !== "Enter" && key !== "ArrowDown") return false;
-    question?.offered[0]?.focus();
+    question?.visibleOptions[0]?.focus();
     return true;
   }
   if (key === "ArrowUp" && question && event.target === question.other && question.other?.selectionEnd === 0) {
-    question.offered.at(-2)?.focus();
+    question.visibleOptions.at(-2)?.focus();
     return true;
   }
-  if (key !== "Enter" || event.shiftKey || !closest(event, "input, [data-enter-moves-on]")) return false;
+  if (key !== "Enter" || event.shiftKey || !closest(event, "input, [data-enter-advances]")) return false;
   if (form.questions.length > 1) form.advance();
   else if (maySubmit(form, event)) form.submit();
   return true;
@@ -93,7 +93,7 @@ function digit(form, number) {
   const question = form.current;
   if (!question || (question.rules.kind === "approve" && !isArmed())) return true;
   form.decisions[number - 1]?.focus();
-  const pick = question.offered[number - 1];
+  const pick = question.visibleOptions[number - 1];
   if (pick) choose(form, question, pick, true);
   return true;
 }
@@ -131,7 +131,7 @@ function arrow(form, event, key) {
     return true;
   }
   // The focus moves and nothing is selected, which is not what radio buttons do by themselves.
-  const stops = form.decisions.length ? form.decisions : (form.current?.offered ?? []);
+  const stops = form.decisions.length ? form.decisions : (form.current?.visibleOptions ?? []);
   if (!stops.length) return false;
   const at = stops.indexOf(/** @type {HTMLInputElement} */ (event.target));
   if (at < 0 && form.decisions.length && /Up|Down/.test(key) && paneToScroll()) return false;
@@ -148,6 +148,6 @@ function letter(form, key) {
   else if (key === "e" && question?.editable) question.editable.focus();
   else if (key === "o" && question?.other) question.other.focus();
   else if (key === "p" && question) form.usePreviousAnswer(question);
-  else return begin(form, { a: "ask-back", c: "comment", f: "attach" }[key]);
+  else return startAction(form, { a: "ask-back", c: "comment", f: "attach" }[key]);
   return true;
 }

@@ -2,7 +2,7 @@
 
 import { all, closest, markCurrent, maybe, one } from "./dom.js";
 import { saveDraft, unsentDraft } from "./drafts.js";
-import { begin, showDraftExtras, thread } from "./extras.js";
+import { showDraftExtras, startAction, thread } from "./extras.js";
 import { showError } from "./feedback.js";
 import { t } from "./i18n.js";
 import { isQueued, submit, unqueue } from "./outbox.js";
@@ -81,7 +81,7 @@ export class AskForm {
     (this.current?.element ?? this.review)?.scrollIntoView({ block: "nearest" });
   }
 
-  /** Leave the current question for the next, or for the submit button, unless its answer is faulty. */
+  /** Leave the current question for the next, or for the submit button, unless its answer is invalid. */
   advance() {
     const problem = this.current?.problem();
     if (problem) this.current?.showProblem(problem);
@@ -99,11 +99,11 @@ export class AskForm {
 
   /** Fill in what was answered before. Approve and Reject only take the focus. @param {Question} question */
   usePreviousAnswer(question) {
-    const filling = JSON.parse(maybe(question.element, "[data-filling]")?.dataset.filling ?? "null");
-    if (!filling) return;
-    question.fill(filling);
+    const prefill = JSON.parse(maybe(question.element, "[data-prefill]")?.dataset.prefill ?? "null");
+    if (!prefill) return;
+    question.fill(prefill);
     this.changed(question);
-    const decision = this.decisions[filling.picks[0] === "true" ? 0 : 1];
+    const decision = this.decisions[prefill.picks[0] === "true" ? 0 : 1];
     (decision ?? question.element).focus();
   }
 
@@ -175,7 +175,7 @@ export class AskForm {
     for (const question of this.questions) question.decision = undefined;
     for (const button of all(this.element, "[data-move]")) button.hidden = button.dataset.move !== place;
     one(this.element, "#unsent").hidden = false;
-    begin(this, "ask-back");
+    startAction(this, "ask-back");
     one(this.element, ".ask-back").scrollIntoView({ block: "center" });
     return true;
   }
@@ -311,7 +311,7 @@ export class AskForm {
     const button = closest(event, "button");
     if (!button) return;
     const { step, action } = button.dataset;
-    if (begin(this, action, question)) return;
+    if (startAction(this, action, question)) return;
     if (step) {
       this.goTo(Number(step));
       // From the keyboard, a tab keeps the focus, so that Tab can go on to the links in its question.

@@ -7,7 +7,7 @@ const strings = JSON.parse(document.body.dataset.strings ?? "{}");
 const plurals = new Intl.PluralRules(language);
 
 /** Take in the sentences that a fragment brings for its own scripts. @param {HTMLElement} element */
-export const learnStrings = (element) => Object.assign(strings, JSON.parse(element.dataset.strings ?? "{}"));
+export const loadStrings = (element) => Object.assign(strings, JSON.parse(element.dataset.strings ?? "{}"));
 
 /**
  * @param {string} key

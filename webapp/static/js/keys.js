@@ -10,7 +10,7 @@ import { currentView, navigate } from "./router.js";
 import { scrollByKey } from "./scrolling.js";
 
 /** @type {Record<string, string>} */
-const PLACES = { i: "/", h: "/history", s: "/settings" };
+const PAGE_KEYS = { i: "/", h: "/history", s: "/settings" };
 const showHelp = () =>
   importLazily("extras/help")
     .then(({ show }) => show())
@@ -46,11 +46,11 @@ function handlePageKey(event, key) {
     return false;
   }
   const filter = maybe(currentView()?.form?.current?.element ?? document, "[data-filter]");
-  const place = PLACES[key];
+  const path = PAGE_KEYS[key];
   if (key === "?") showHelp();
   else if (key === "/" && filter) filter.focus();
   else if (key === "j" || key === "k") moveThroughAsks(key === "j" ? 1 : -1);
-  else if (place && isArmed()) navigate(place);
+  else if (path && isArmed()) navigate(path);
   else return false;
   return true;
 }

@@ -2,8 +2,8 @@
 
 import { all, maybe, one } from "./dom.js";
 
-const TALL = 100; // of a wording this tall, any part will do
-const MOST = 0.6;
+const TALL_PX = 100; // of a wording this tall, any part will do
+const VISIBLE_RATIO = 0.6;
 
 /** @param {import("./form.js").AskForm} form @param {HTMLElement} page */
 export function showQuestionReminder(form, page) {
@@ -17,7 +17,8 @@ export function showQuestionReminder(form, page) {
   /** @param {IntersectionObserverEntry[]} entries */
   function update(entries) {
     for (const { target, isIntersecting, intersectionRatio, boundingClientRect } of entries) {
-      if (isIntersecting && (intersectionRatio >= MOST || boundingClientRect.height > TALL)) seen.add(target);
+      if (isIntersecting && (intersectionRatio >= VISIBLE_RATIO || boundingClientRect.height > TALL_PX))
+        seen.add(target);
       else seen.delete(target);
     }
     const shown = groups.filter((group) => !group.hidden);
@@ -25,22 +26,22 @@ export function showQuestionReminder(form, page) {
     if (!group) return;
     nearest = group;
     reminder.hidden = shown.some((each) => seen.has(wordingOf(each)));
-    const way = group.getBoundingClientRect().top < innerHeight / 2 ? "↑" : "↓";
-    reminder.dataset.way = group.contains(wordingOf(group)) ? way : "";
+    const arrow = group.getBoundingClientRect().top < innerHeight / 2 ? "↑" : "↓";
+    reminder.dataset.arrow = group.contains(wordingOf(group)) ? arrow : "";
     one(reminder, "bdi").textContent = wordingOf(group).textContent?.trim().slice(0, 200) ?? "";
   }
 
   // What lies behind the buttons is out of sight too.
   const rootMargin = `0px 0px -${one(form.element, ".actions").offsetHeight}px`;
-  const observer = new IntersectionObserver(update, { rootMargin, threshold: [0, MOST] });
+  const observer = new IntersectionObserver(update, { rootMargin, threshold: [0, VISIBLE_RATIO] });
   for (const group of groups) for (const part of [group, wordingOf(group)]) observer.observe(part);
   if (jump) {
     new IntersectionObserver((entries) => {
       jump.hidden = Boolean(entries.at(-1)?.isIntersecting);
     }).observe(one(page, ".answer"));
   }
-  for (const way of [reminder, jump]) {
-    way?.addEventListener("click", () => {
+  for (const button of [reminder, jump]) {
+    button?.addEventListener("click", () => {
       nearest.scrollIntoView();
       nearest.focus({ preventScroll: true });
     });

@@ -46,7 +46,7 @@ export class Question {
   }
 
   /** The picks that the filter has left. */
-  get offered() {
+  get visibleOptions() {
     return this.picks.filter((pick) => !pick.closest(".option[hidden]"));
   }
 

@@ -40,7 +40,7 @@ export function notifyView(message) {
 }
 
 /** @param {ParentNode} root */
-export function nameModifier(root) {
+export function labelModifierKey(root) {
   if (isApple) for (const key of all(root, "kbd[data-modifier]")) key.textContent = "⌘ ↵";
 }
 
@@ -48,7 +48,7 @@ export function nameModifier(root) {
 export function show(next, browsing = false) {
   latestLoad += 1;
   view = next;
-  nameModifier(next.element);
+  labelModifierKey(next.element);
   main.replaceChildren(next.element);
   main.ariaBusy = null;
   main.scrollTop = 0;

@@ -5,7 +5,7 @@ import { all, closest, isTextBox, one } from "./dom.js";
 const main = one(document, "main");
 const LINE = 48;
 const PAGE = 0.85; // of the pane, which leaves room for what sticks to its edges
-let chase = 0;
+let animationFrame = 0;
 
 /** @param {Element | null} pane */
 export const overflows = (pane) =>
@@ -24,16 +24,16 @@ export function scrollByKey(event, key) {
   const isInList = closest(event, ".options, [data-filter], .answer[tabindex]") && overflows(closest(event, ".answer"));
   const pane = !isInList && !closest(event, ".list, .reading, .routing, .page-body") && paneToScroll();
   if (!pane) return false;
-  const far = key.startsWith("Arrow") ? LINE : /Home|End/.test(key) ? pane.scrollHeight : pane.clientHeight * PAGE;
-  cancelAnimationFrame(chase);
-  pane.scrollBy(0, event.shiftKey || /Up|Home/.test(key) ? -far : far);
+  const distance = key.startsWith("Arrow") ? LINE : /Home|End/.test(key) ? pane.scrollHeight : pane.clientHeight * PAGE;
+  cancelAnimationFrame(animationFrame);
+  pane.scrollBy(0, event.shiftKey || /Up|Home/.test(key) ? -distance : distance);
   if (key === "End") scrollToEnd(pane, 5);
   return true;
 }
 
 /** The end moves as guessed heights give way to real ones. @param {Element} pane @param {number} frames */
 function scrollToEnd(pane, frames) {
-  chase = requestAnimationFrame(() => {
+  animationFrame = requestAnimationFrame(() => {
     pane.scrollTo(0, pane.scrollHeight);
     if (frames) scrollToEnd(pane, frames - 1);
   });

@@ -64,10 +64,10 @@ export async function openSettings(path = "/ui/settings") {
     if (name) save(name, null);
   });
 
-  for (const permit of all(element, "[data-permit]")) {
-    permit.hidden = globalThis.Notification?.permission !== "default";
-    permit.addEventListener("click", async () => {
-      permit.hidden = (await Notification.requestPermission()) !== "default";
+  for (const button of all(element, "[data-allow-notifications]")) {
+    button.hidden = globalThis.Notification?.permission !== "default";
+    button.addEventListener("click", async () => {
+      button.hidden = (await Notification.requestPermission()) !== "default";
     });
   }
 

@@ -8,24 +8,25 @@ import { confirmed, showError } from "../feedback.js";
 import { download } from "../history-view.js";
 import { navigate } from "../router.js";
 
-const ROWS = "[data-kept=rows]";
+const ROWS = "[data-preserve=rows]";
 
 /** @param {HTMLElement} parent */
 const children = (parent) => all(parent, ":scope > *");
 
 /**
- * A page that follows the daemon. Its `data-kept` parts are never replaced, and of those only the rows change.
+ * A page that follows the daemon. Its `data-preserve` parts are never replaced, and of those only the rows change.
  * @param {string} path
  * @returns {Promise<import("../router.js").View>}
  */
 async function openLivePage(path) {
   const element = parse(await fetchText(path));
   /** @param {HTMLElement} part */
-  const keptOr = (part) => (part.dataset.kept && maybe(element, `[data-kept=${part.dataset.kept}]`)) || part;
+  const preservedOr = (part) =>
+    (part.dataset.preserve && maybe(element, `[data-preserve=${part.dataset.preserve}]`)) || part;
   /** @param {HTMLElement} fresh */
   function update(fresh) {
     reconcile(one(element, ROWS), children(one(fresh, ROWS)));
-    reconcile(element, children(fresh).map(keptOr));
+    reconcile(element, children(fresh).map(preservedOr));
   }
   update(element); // notes each part's source, so that the first refresh keeps what has not changed
   const refresh = coalesced(async () => {

@@ -1,4 +1,4 @@
-/** Places in an ask's context: from a selection to what a comment says of it, and back. */
+/** Where in an ask's context a comment is: from a selection to what a comment says of it, and back. */
 
 import { all } from "../dom.js";
 
@@ -13,22 +13,23 @@ import { all } from "../dom.js";
  * @property {number[]} anchor [diff, first row, last row], or for a passage [block, offset, block, offset]
  */
 
-export const ADDED = ".comment, .offer, .how, .contents";
+export const INSERTED_UI = ".comment, .comment-button, .picker-hint, .contents";
 export const UNITS = "p, li, .heading, pre, tr, .line, .card, .node";
-const LONGEST_QUOTE = 100_000;
+const MAX_QUOTE_LENGTH = 100_000;
 
 /** @param {Node} node */
 export const elementOf = (node) => (node instanceof Element ? node : node.parentElement);
 
 /** @param {HTMLElement} reading */
-const blocksOf = (reading) => all(reading, `:scope > :not(${ADDED}, .run), .run > :not(${ADDED})`);
+const blocksOf = (reading) =>
+  all(reading, `:scope > :not(${INSERTED_UI}, .block-group), .block-group > :not(${INSERTED_UI})`);
 
 /** The agent's text under `root`, without what commenting has added. @param {Node} root */
 function textsIn(root) {
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
   const texts = [];
   while (walker.nextNode()) texts.push(/** @type {Text} */ (walker.currentNode));
-  return texts.filter((text) => !text.parentElement?.closest(ADDED));
+  return texts.filter((text) => !text.parentElement?.closest(INSERTED_UI));
 }
 
 /** A hidden character is quoted as itself, not as the page spells it. @param {Text} text */
@@ -38,7 +39,7 @@ function raw(text, from = 0, to = text.length) {
 }
 
 /** @param {string} quote */
-const bounded = (quote) => [...quote].slice(0, LONGEST_QUOTE).join("");
+const bounded = (quote) => [...quote].slice(0, MAX_QUOTE_LENGTH).join("");
 
 /** The rows of one side: the new one, unless only the old one was changed. @param {HTMLElement[]} rows */
 function oneSide(rows) {
@@ -55,7 +56,7 @@ function oneSide(rows) {
  * @param {HTMLElement} reading @param {HTMLElement} one @param {HTMLElement} other
  * @returns {Comment | null} none unless both are rows of one file
  */
-export function onRows(reading, one, other) {
+export function commentOnRows(reading, one, other) {
   const diff = /** @type {HTMLElement | null} */ (one.closest(".diff"));
   const every = diff ? all(diff, ".line") : [];
   const ends = [every.indexOf(one), every.indexOf(other)];
@@ -81,7 +82,7 @@ export function onRows(reading, one, other) {
  * @param {HTMLElement} reading @param {Range} range
  * @returns {Comment | null}
  */
-export function onRange(reading, range) {
+export function commentOnRange(reading, range) {
   const parts = blocksOf(reading).flatMap((block, index) => {
     let offset = 0;
     return (range.intersectsNode(block) ? textsIn(block) : []).flatMap((text) => {
@@ -95,7 +96,7 @@ export function onRange(reading, range) {
   });
   const [first, last] = [parts[0], parts.at(-1)];
   if (!first || !last) return null;
-  const inDiff = onRows(reading, (parts.find(({ unit }) => !unit.matches(".diff")) ?? first).unit, last.unit);
+  const inDiff = commentOnRows(reading, (parts.find(({ unit }) => !unit.matches(".diff")) ?? first).unit, last.unit);
   if (inDiff) return inDiff;
   const pieces = parts.map(({ words, unit }, index) => {
     const before = parts[index - 1];

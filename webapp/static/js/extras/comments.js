@@ -3,13 +3,13 @@
 import { all, closest, maybe, one, parse } from "../dom.js";
 import { t } from "../i18n.js";
 import { addStyles } from "../lazy.js";
-import { ADDED, elementOf, locate, onRange, onRows } from "./anchors.js";
+import { commentOnRange, commentOnRows, elementOf, INSERTED_UI, locate } from "./anchors.js";
 import { pick } from "./picker.js";
 
 /** @typedef {import("../form.js").AskForm} AskForm */
 /** @typedef {import("./anchors.js").Comment} Comment */
 
-const MOST_COMMENTS = 500;
+const MAX_COMMENTS = 500;
 const GUTTER_PAST_TEXT = 24; // the sign counts as part of the gutter
 await addStyles("comments");
 
@@ -23,14 +23,14 @@ let lastRow = null;
 const readingOf = (form) => maybe(form.element.closest(".ask") ?? form.element, ".reading");
 
 /** @param {string} name */
-const piece = (name) => parse(one(document, `[data-piece=${name}]`).innerHTML);
+const cloneTemplate = (name) => parse(one(document, `[data-template=${name}]`).innerHTML);
 
 /** @param {string} tag @param {string} className @param {string} textContent */
 const make = (tag, className, textContent) =>
   Object.assign(document.createElement(tag), { className, textContent, dir: "auto" });
 
 /** @param {Comment} comment */
-function placeOf({ file, side, startLine, endLine, quote }) {
+function locationOf({ file, side, startLine, endLine, quote }) {
   const lines = startLine === endLine ? startLine : `${startLine}–${endLine}`;
   const words = [...quote.slice(0, 400).trim().replace(/\s+/g, " ")];
   const place = [file, lines].filter(Boolean).join(":") || `“${words.slice(0, 60).join("")}${words[60] ? "…" : ""}”`;
@@ -41,7 +41,7 @@ function placeOf({ file, side, startLine, endLine, quote }) {
  * Make the page show these comments, leaving alone those that it already shows.
  * @param {HTMLElement} reading @param {Comment[]} comments @param {(comment: Comment) => HTMLElement} cardFor
  */
-function place(reading, comments, cardFor) {
+function showCards(reading, comments, cardFor) {
   for (const [comment, { card, rows }] of placed) {
     if (comments.includes(comment) && reading.contains(card)) continue;
     placed.delete(comment);
@@ -64,15 +64,16 @@ function place(reading, comments, cardFor) {
 /** @param {HTMLElement} page @param {Comment[]} comments */
 export function showSettled(page, comments) {
   stopPicking();
-  maybe(page, ".offer")?.remove();
-  if (page.isConnected) place(one(page, ".reading"), comments, ({ text }) => make("div", "comment user-text", text));
+  maybe(page, ".comment-button")?.remove();
+  if (page.isConnected)
+    showCards(one(page, ".reading"), comments, ({ text }) => make("div", "comment user-text", text));
 }
 
 /** @param {AskForm} form */
 export function show(form) {
   const reading = readingOf(form);
   if (!reading?.isConnected) return;
-  place(reading, form.comments, (comment) => editorFor(form, comment));
+  showCards(reading, form.comments, (comment) => editorFor(form, comment));
   list(form);
 }
 
@@ -81,7 +82,7 @@ function list(form) {
   const rows = form.comments
     .filter(({ text }) => text.trim())
     .map((comment) => {
-      const button = Object.assign(make("button", "link", placeOf(comment)), { type: "button" });
+      const button = Object.assign(make("button", "link", locationOf(comment)), { type: "button" });
       button.addEventListener("click", () => edit(comment));
       const row = document.createElement("li");
       row.append(button, make("span", "user-text", comment.text));
@@ -100,14 +101,14 @@ function edit(comment) {
 
 /** @param {AskForm} form @param {Comment} comment */
 function editorFor(form, comment) {
-  const card = piece("comment");
+  const card = cloneTemplate("comment");
   /** @type {HTMLTextAreaElement} */
   const box = one(card, "textarea");
   box.value = comment.text;
   box.disabled = form.isLocked;
-  box.ariaLabel = t("comments.on", { place: placeOf(comment) });
+  box.ariaLabel = t("comments.on", { place: locationOf(comment) });
   box.placeholder = t("comments.add");
-  one(card, ".place").textContent = placeOf(comment);
+  one(card, ".location").textContent = locationOf(comment);
   /** @param {boolean} keep */
   const leave = (keep) => {
     if (!keep || !comment.text.trim()) change(form, (each) => each !== comment);
@@ -140,8 +141,8 @@ function change(form, keep, ...more) {
 /** @param {AskForm} form @param {Comment | null} comment */
 function add(form, comment) {
   stopPicking();
-  maybe(document, ".offer")?.remove();
-  if (!comment || form.comments.length >= MOST_COMMENTS) return form.focus(false);
+  maybe(document, ".comment-button")?.remove();
+  if (!comment || form.comments.length >= MAX_COMMENTS) return form.focus(false);
   getSelection()?.removeAllRanges();
   change(form, ({ text }) => text.trim(), comment);
   edit(comment);
@@ -152,41 +153,41 @@ function selectedIn(reading) {
   const selection = getSelection();
   const range = selection?.isCollapsed === false ? selection.getRangeAt(0) : null;
   const start = range && elementOf(range.startContainer);
-  return range && reading.contains(start) && !start?.closest(ADDED) ? range : null;
+  return range && reading.contains(start) && !start?.closest(INSERTED_UI) ? range : null;
 }
 
 /** Comment on the selection or, with none, start choosing a place. @param {AskForm} form */
-export function begin(form) {
+export function startComment(form) {
   const reading = readingOf(form);
   if (!reading) return;
   const range = selectedIn(reading);
   stopPicking();
-  if (range) add(form, onRange(reading, range));
-  else stopPicking = pick(reading, piece("how"), (comment) => add(form, comment));
+  if (range) add(form, commentOnRange(reading, range));
+  else stopPicking = pick(reading, cloneTemplate("picker-hint"), (comment) => add(form, comment));
 }
 
 /** @param {AskForm} form @param {Event} event */
-export function notice(form, event) {
+export function onEvent(form, event) {
   const reading = readingOf(form);
   if (!reading?.isConnected) return;
-  if (event.type === "selectionchange") offer(form, reading);
+  if (event.type === "selectionchange") showCommentButton(form, reading);
   const row = event.type === "click" && closest(event, ".line");
   if (!row || !(event instanceof MouseEvent) || (selectedIn(reading) && !event.shiftKey)) return;
   if (event.clientX > one(row, "*").getBoundingClientRect().left + GUTTER_PAST_TEXT) return;
-  const extended = event.shiftKey && lastRow && onRows(reading, lastRow, row);
+  const extended = event.shiftKey && lastRow && commentOnRows(reading, lastRow, row);
   if (!extended) lastRow = row;
-  add(form, extended || onRows(reading, row, row));
+  add(form, extended || commentOnRows(reading, row, row));
 }
 
 /** Keep a Comment button under the end of the selection. @param {AskForm} form @param {HTMLElement} reading */
-function offer(form, reading) {
+function showCommentButton(form, reading) {
   const range = selectedIn(reading);
-  let button = all(reading, ":scope > .offer")[0];
+  let button = all(reading, ":scope > .comment-button")[0];
   if (!range) return button?.remove();
   if (!button) {
-    button = reading.appendChild(piece("offer"));
+    button = reading.appendChild(cloneTemplate("comment-button"));
     button.addEventListener("mousedown", (event) => event.preventDefault()); // or the selection would go
-    button.addEventListener("click", () => begin(form));
+    button.addEventListener("click", () => startComment(form));
   }
   const end = range.cloneRange();
   end.collapse(false);

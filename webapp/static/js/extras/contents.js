@@ -1,11 +1,11 @@
-/** What a long context needs: a list of its files, and its blocks in runs. */
+/** What a long context needs: a list of its files, and its blocks in groups. */
 
 import { all, one } from "../dom.js";
 import { t } from "../i18n.js";
 import { addStyles } from "../lazy.js";
 
 const OPEN_UP_TO = 8;
-const BLOCKS_IN_RUN = 40;
+const BLOCKS_PER_GROUP = 40;
 await addStyles("contents");
 
 /** @param {HTMLElement[]} diffs */
@@ -30,8 +30,8 @@ export function list(diffs) {
 export function groupBlocks(reading) {
   const blocks = all(reading, ":scope > *");
   reading.replaceChildren();
-  for (let start = 0; start < blocks.length; start += BLOCKS_IN_RUN) {
-    const run = Object.assign(document.createElement("div"), { className: "run prose" });
-    reading.appendChild(run).append(...blocks.slice(start, start + BLOCKS_IN_RUN));
+  for (let start = 0; start < blocks.length; start += BLOCKS_PER_GROUP) {
+    const group = Object.assign(document.createElement("div"), { className: "block-group prose" });
+    reading.appendChild(group).append(...blocks.slice(start, start + BLOCKS_PER_GROUP));
   }
 }

@@ -9,8 +9,8 @@ import { t } from "../i18n.js";
 /** @typedef {import("../question.js").Question} Question */
 /** @typedef {{id: string, name: string, kind: string}} Stored */
 
-const MOST_FILES = 10;
-const MOST_BYTES = 10 * 1024 * 1024;
+const MAX_FILES = 10;
+const MAX_BYTES = 10 * 1024 * 1024;
 /** Blob URLs by path, for one ask at a time. @type {Map<string, string>} */
 const addresses = new Map();
 
@@ -19,7 +19,7 @@ const pathOf = (askId, id = "") => `/api/v1/asks/${askId}/attachments/${id}`;
 
 /** @param {AskForm} form @param {string} name */
 function newChip(form, name) {
-  const chip = parse(one(form.element.parentElement ?? document, "[data-piece=file]").innerHTML);
+  const chip = parse(one(form.element.parentElement ?? document, "[data-template=file]").innerHTML);
   one(chip, "bdi").textContent = name;
   one(chip, "button").ariaLabel = t("files.remove", { name });
   return chip;
@@ -106,9 +106,8 @@ export async function attach(form, question, files) {
 /** @param {AskForm} form @param {Question} question @param {File} file */
 async function upload(form, question, file) {
   const { name } = file;
-  if (file.size > MOST_BYTES) return showFileError(question, t("files.too_big", { name }));
-  if (all(form.element, ".files li").length >= MOST_FILES)
-    return showFileError(question, t("files.too_many", { name }));
+  if (file.size > MAX_BYTES) return showFileError(question, t("files.too_big", { name }));
+  if (all(form.element, ".files li").length >= MAX_FILES) return showFileError(question, t("files.too_many", { name }));
   const chip = newChip(form, name);
   chip.ariaBusy = "true";
   one(chip, "button").replaceWith(`\u00a0· ${t("files.uploading")}`);

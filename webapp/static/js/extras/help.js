@@ -3,7 +3,7 @@
 import { fetchText } from "../connection.js";
 import { parse } from "../dom.js";
 import { addStyles } from "../lazy.js";
-import { nameModifier } from "../router.js";
+import { labelModifierKey } from "../router.js";
 
 /** @type {HTMLDialogElement | undefined} */
 let dialog;
@@ -12,7 +12,7 @@ export async function show() {
   if (!dialog) {
     const [html] = await Promise.all([fetchText("/ui/keys"), addStyles("keys")]);
     dialog ??= document.body.appendChild(/** @type {HTMLDialogElement} */ (parse(html)));
-    nameModifier(dialog);
+    labelModifierKey(dialog);
   }
   dialog.showModal();
 }

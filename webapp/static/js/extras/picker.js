@@ -1,7 +1,7 @@
 /** Choosing paragraphs or lines with no selection: one cursor, so that a long diff gains no tab stops. */
 
 import { all, closest, one } from "../dom.js";
-import { ADDED, onRange, onRows, UNITS } from "./anchors.js";
+import { commentOnRange, commentOnRows, INSERTED_UI, UNITS } from "./anchors.js";
 import { firstBelow } from "./scroll-positions.js";
 
 /** @type {Record<string, number>} */
@@ -18,7 +18,7 @@ const lastPicked = new WeakMap();
 export function pick(reading, hint, done) {
   const units = all(reading, UNITS).filter(
     (unit) =>
-      !unit.closest(`${ADDED}, .diff:not([open])`) &&
+      !unit.closest(`${INSERTED_UI}, .diff:not([open])`) &&
       (unit.matches(".line") || (unit.textContent?.trim() && !unit.matches("li:has(> :is(p, .node)), .card p"))),
   );
   const top = Math.max(reading.getBoundingClientRect().top, one(document, "main").getBoundingClientRect().top);
@@ -56,7 +56,7 @@ export function pick(reading, hint, done) {
     const range = new Range();
     range.setStart(first, 0);
     range.setEndAfter(last);
-    done(onRows(reading, first, last) ?? onRange(reading, range));
+    done(commentOnRows(reading, first, last) ?? commentOnRange(reading, range));
   }
 
   /** @param {KeyboardEvent} event */
@@ -75,8 +75,8 @@ export function pick(reading, hint, done) {
   /** @param {MouseEvent} event */
   function onClick(event) {
     const index = units.findLastIndex((unit) => event.target instanceof Node && unit.contains(event.target));
-    if (closest(event, ".how button")) finish(false);
-    else if (index >= 0 && !closest(event, `a, ${ADDED}`) && (event.shiftKey || getSelection()?.isCollapsed)) {
+    if (closest(event, ".picker-hint button")) finish(false);
+    else if (index >= 0 && !closest(event, `a, ${INSERTED_UI}`) && (event.shiftKey || getSelection()?.isCollapsed)) {
       event.stopPropagation();
       move(index, event.shiftKey);
       finish(true);

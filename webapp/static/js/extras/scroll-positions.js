@@ -5,7 +5,7 @@ import { overflows } from "../scrolling.js";
 
 const main = one(document, "main");
 /** Not in pixels, since rows that have never been on screen have only a guessed height. */
-const MARKS = ":is(.reading, .run) > :not(.comment, .offer, .how), .reading .line";
+const MARKS = ":is(.reading, .block-group) > :not(.comment, .comment-button, .picker-hint), .reading .line";
 /** @type {Map<string, {index: number, top: number, folded: boolean[]}>} */
 const positions = new Map();
 
@@ -23,13 +23,14 @@ export function savePosition(id) {
 export function restorePosition(id) {
   const position = positions.get(id);
   if (!position) return;
-  for (const [index, diff] of all(main, ".reading .diff").entries()) diff.toggleAttribute("open", !position.folded[index]);
+  for (const [index, diff] of all(main, ".reading .diff").entries())
+    diff.toggleAttribute("open", !position.folded[index]);
   const mark = all(main, MARKS)[position.index];
   mark?.scrollIntoView();
   if (mark) [one(main, ".reading"), main].find(overflows)?.scrollBy(0, mark.getBoundingClientRect().top - position.top);
 }
 
-/** By halves, since measuring a row lays out its part of the diff. @param {HTMLElement[]} units @param {number} top */
+/** A binary search, since measuring a row lays out its part of the diff. @param {HTMLElement[]} units @param {number} top */
 export function firstBelow(units, top) {
   let [low, high] = [0, units.length - 1];
   while (low < high) {
