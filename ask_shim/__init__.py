@@ -1,3 +1,3 @@
 """The stdio shim: a relay between one MCP client and the shared daemon."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -83,7 +83,7 @@ class Config:
         self.variables = _from_variables(environ)
         self.problem: str | None = None  # why the file, as it is now, is not in force
         self.warnings: list[str] = []
-        self.listeners: list[Callable[[], None]] = []
+        self.on_reload: Callable[[], None] = lambda: None
         self._stamp = files.stamp(str(path))
         self._file = self._parse(self._text())
         self._settings = self._merge()
@@ -146,8 +146,7 @@ class Config:
         except Invalid as error:
             self.problem = str(error)
             log.warning("%s The settings stay as they were.", error)
-        for listener in self.listeners:
-            listener()
+        self.on_reload()
 
     def _text(self) -> str:
         return textfile.read(self.path) if self.path.exists() else ""

@@ -20,6 +20,7 @@ from ask_daemon.daemon.assembly import assemble, workers
 from ask_daemon.daemon.ownership import sole_use_of
 from ask_daemon.model.errors import StorageFailed
 from ask_daemon.service.access import Access
+from ask_daemon.service.events import Events
 from ask_daemon.store.database import Database
 from ask_daemon.surfaces.viewers import CONNECTED_NOTE
 from ask_daemon.tools.catalog import Toolbox
@@ -44,9 +45,11 @@ async def serve(places: Places, config: Config, on_ready: Callable[[str], None])
         stack.enter_context(sole_use_of(data / places.database_name))
         database = Database(data / places.database_name)
         stack.callback(database.close)
-        access = Access(database, Path(places.token_file), settings)
+        events = Events(database)
+        access = Access(database, events, Path(places.token_file), settings)
         listener = stack.enter_context(_listen(config, database, access))
-        daemon = assemble(places, config, database, access, _runtime(places, config, access, listener, data))
+        runtime = _runtime(places, config, access, listener, data)
+        daemon = assemble(places, config, database, events, access, runtime)
         stack.push_async_callback(daemon.tasks.cancel)
         for part in workers(daemon):
             part.start()

@@ -12,8 +12,6 @@ from ask_daemon.model.errors import Invalid
 from ask_daemon.model.extras import Attachment, Comment
 from ask_daemon.model.form import Form, Kind, Question
 
-WINDOW_CLOSED = "window closed"  # `via`, when the terminal that popped up for an ask was closed without answering
-
 
 class Answer(Value):
     id: str
@@ -32,7 +30,7 @@ class Response(Value):
 
     answers: tuple[Answer, ...] = ()
     by: str | None = None  # "owner", "agent", a recipient, or nobody when time ran out
-    via: str | None = None  # "browser", "terminal", "api", "elicitation"; "abandoned" when the agent never came back
+    via: str | None = None  # a `Via`
     reason: str | None = None
     comments: tuple[Comment, ...] = ()
     attachments: tuple[Attachment, ...] = ()

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from ask_daemon.model.answers import Answer, Response
@@ -13,6 +13,12 @@ from ask_daemon.model.lifecycle import Status
 from ask_daemon.model.routing import Routing
 
 Surface = Literal["auto", "browser", "terminal", "apps"]
+# What becomes of an ask with no waiter. "kept": its agent has the id, or other people have the ask.
+Tenure = Literal["kept", "abandoned in time", "leased"]
+
+
+def tenure_of(*, leased: bool, id_shared: bool, has_routing: bool) -> Tenure:
+    return "leased" if leased else "kept" if id_shared or has_routing else "abandoned in time"
 
 
 class Agent(Value):
@@ -38,6 +44,7 @@ class Caller:
     can_reply: bool = False  # it is a model, which can reply if the person asks back
     project_folder: str | None = None  # known only for a caller on this machine
     keeps_id: bool = False  # it is sure to learn the id, and to keep it
+    lease: bool = False  # its ask is cancelled as soon as it stops waiting
     timeout_ms: int | None = None
     surface: Surface | None = None
     auto_open: bool = True
@@ -83,6 +90,7 @@ class Ask(Summary):
     auto_open: bool
     typing_grace: float | None  # typing keeps the deadline at least this many seconds away
     id_shared: bool  # the agent has the id, so it can come back at any time
+    leased: bool
     call_key: str | None  # of the call that last put the question
     shim: str | None
     shim_pid: int | None
@@ -91,6 +99,10 @@ class Ask(Summary):
     takes_extras: bool
     can_reply: bool  # the person can ask back
     thread: tuple[ThreadMessage, ...]
+
+    @property
+    def summary(self) -> Summary:
+        return Summary(**{one.name: getattr(self, one.name) for one in fields(Summary)})
 
     @property
     def awaiting_reply(self) -> list[str]:

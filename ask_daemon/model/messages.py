@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-Medium = Literal["email", "webhook", "slack", "push"]
+Medium = str  # "email", "webhook", "slack", or the name of a phone surface
 # "held" is waiting for the owner to allow its address.
 DeliveryStatus = Literal["held", "queued", "sent", "failed", "withdrawn"]
 
@@ -29,6 +29,14 @@ class Delivery:
     error: str | None  # of the last attempt; never holds a secret
     created_at: float
     due_at: float | None
+
+
+@dataclass(frozen=True)
+class ShownMessage:
+    """A message that shows an ask."""
+
+    delivery_id: str
+    message_id: str | None  # the service's own, once it is sent and if the service gives one
 
 
 class Undeliverable(Exception):

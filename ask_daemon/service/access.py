@@ -5,13 +5,14 @@ import hmac
 import json
 import secrets
 import time
-from collections.abc import Callable
 from enum import Enum
 from pathlib import Path
 from typing import Literal
 
 from ask_daemon.config.settings import Settings
 from ask_daemon.model.errors import Conflict, Invalid, StorageFailed, Unauthorized
+from ask_daemon.model.events import AccessRevoked
+from ask_daemon.service.events import Events
 from ask_daemon.store.database import Database
 from ask_shim import files
 
@@ -39,9 +40,9 @@ def _new_token(prefix: str) -> str:
 
 
 class Access:
-    def __init__(self, database: Database, token_file: Path, settings: Settings) -> None:
+    def __init__(self, database: Database, events: Events, token_file: Path, settings: Settings) -> None:
         self._database, self._token_file, self._settings = database, token_file, settings
-        self.on_revoked: list[Callable[[], None]] = []  # so that connections which are already open can be ended
+        self._events = events
         self.local_token = _new_token("local")
         try:
             self._adopt(json.loads(token_file.read_bytes()))
@@ -77,12 +78,8 @@ class Access:
             raise StorageFailed(f"Cannot write {self._token_file}: {error.strerror}.") from error
         if role == "owner":
             self.sign_out_browsers()
-        self._tell_of_revocation()
+        self._events.notify(AccessRevoked())
         return self._stored[role]
-
-    def _tell_of_revocation(self) -> None:
-        for listener in self.on_revoked:
-            listener()
 
     def identify(self, token: str) -> Credential:
         digest = _digest(token)
@@ -122,5 +119,5 @@ class Access:
     def sign_out_browsers(self) -> int:
         with self._database.transaction() as connection:
             connection.execute("DELETE FROM sign_in_codes")
-            self._database.after_commit(self._tell_of_revocation)
+            self._events.publish(AccessRevoked())
             return connection.execute("DELETE FROM browsers").rowcount

@@ -5,18 +5,31 @@ import logging
 import secrets
 import time
 from collections.abc import Callable, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from ask_daemon.config.sources import Config
 from ask_daemon.model import limits
+from ask_daemon.model.actor import ABANDONED, AGENT, Actor
 from ask_daemon.model.answers import Answer, Response, check_answers
-from ask_daemon.model.ask import Ask, Caller, Proposal
+from ask_daemon.model.ask import Ask, Caller, Proposal, Summary, tenure_of
 from ask_daemon.model.errors import Invalid, NotFound, StorageFailed, TooMany
+from ask_daemon.model.events import (
+    AskDelivered,
+    AskOpened,
+    AskSettled,
+    DeadlineExtended,
+    DraftSaved,
+    MessageAdded,
+    WaitingChanged,
+)
 from ask_daemon.model.extras import Comment, ThreadMessage
+from ask_daemon.model.form import Question
 from ask_daemon.model.lifecycle import Event, Status, next_status
-from ask_daemon.service.events import Change, Events
+from ask_daemon.model.routing import Routing
+from ask_daemon.service.attendance import Attendance
+from ask_daemon.service.events import Events
 from ask_daemon.service.joining import Joining, Keys
-from ask_daemon.service.waiters import Waiters
+from ask_daemon.service.waiters import Waiter, Waiters
 from ask_daemon.store.asks import AskTable
 from ask_daemon.store.attachments import AttachmentTable
 
@@ -28,31 +41,68 @@ Mark = Literal["delivered", "id_shared"]
 class Asks:
     """No method awaits, so each runs whole: nothing can come between a check and its commit."""
 
-    def __init__(self, table: AskTable, config: Config, clock: Callable[[], float] = time.time) -> None:
-        self.table = table
+    def __init__(self, table: AskTable, events: Events, config: Config, clock: Callable[[], float] = time.time) -> None:
         self.clock = clock
-        self.events = Events()
-        self.waiters = Waiters(self._waiting_changed)
-        self.joining = Joining(table, self.waiters, clock())
+        self._table, self._events, self._config = table, events, config
+        self._waiters = Waiters(self._waiting_changed)
+        self._attendance = Attendance(table.open_tenures(), self._waiters, clock)
+        self.joining = Joining(table, self._waiters, clock())
         self.unstored_marks: set[tuple[str, Mark]] = set()
-        # These run inside the transaction that opens or settles an ask, so that what they store cannot be lost.
-        self.on_opening: list[Callable[[Ask], None]] = []
-        self.on_settling: list[Callable[[Ask], None]] = []
         self._told: dict[str, int] = {}  # how much of an ask's thread its agent has been given
-        self._config = config
-        self._stays = table.open_ids()  # for each open ask, whether it stays when its agent goes away
-        # When each ask that its agent cannot come back to by id was last waited for or typed in.
-        self.unattended_since = {ask_id: clock() for ask_id, stays in self._stays.items() if not stays}
 
     @property
     def open_count(self) -> int:
-        return len(self._stays)
+        return len(self._attendance.tenures)
 
     def is_open(self, ask_id: str) -> bool:
-        return ask_id in self._stays
+        return ask_id in self._attendance.tenures
+
+    def find(self, ask_id: str) -> Ask | None:
+        """As it is stored, even if it is overdue."""
+        return self._table.get(ask_id)
+
+    def page(self, status: Status | None, before: int | None, limit: int) -> list[Ask]:
+        return self._table.page(status, before, limit)
+
+    def open_summaries(self, limit: int = -1) -> list[Summary]:
+        return self._table.open_summaries(limit)
+
+    def ids_beginning(self, prefix: str) -> list[str]:
+        return self._table.ids_beginning(prefix)
+
+    def questions(self, ask: Summary) -> tuple[Question, ...]:
+        return self._table.questions(ask)
+
+    def arguments(self, ask_id: str) -> dict[str, Any]:
+        return self._table.arguments(ask_id)
+
+    def routing(self, ask_id: str) -> Routing | None:
+        return self._table.routing(ask_id)
+
+    def draft(self, ask: Summary) -> Any:
+        return self._table.draft(ask)
+
+    def last_to_speak(self, ask_id: str) -> str | None:
+        return self._table.last_to_speak(ask_id)
+
+    def asked_back_since(self, ask: Ask) -> Callable[[], bool]:
+        """A test of whether the person has added a message to `ask` as it was."""
+        return lambda: self.last_to_speak(ask.id) == "person" and len(self.get(ask.id).thread) > len(ask.thread)
+
+    def add_waiter(self, ask_id: str) -> Waiter:
+        return self._waiters.add(ask_id)
+
+    def nudge(self, ask_id: str) -> None:
+        self._waiters.nudge(ask_id)
+
+    def presence(self, ask_id: str) -> Literal["waiting", "will_return", "nobody"]:
+        """Of its agent."""
+        if ask_id in self._waiters:
+            return "waiting"
+        return "nobody" if self._attendance.is_unattended(ask_id) else "will_return"
 
     def get(self, ask_id: str) -> Ask:
-        ask = self.table.get(ask_id)
+        ask = self._table.get(ask_id)
         if ask is None:
             raise NotFound("There is no ask with this id. It may have been deleted from the history.")
         return self._expired_if_due(ask)
@@ -95,6 +145,7 @@ class Asks:
             auto_open=caller.auto_open,
             typing_grace=typing_grace,
             id_shared=caller.keeps_id,
+            leased=caller.lease,
             call_key=caller.call_key,
             shim=caller.shim,
             shim_pid=caller.shim_pid,
@@ -108,42 +159,36 @@ class Asks:
 
     def _insert(self, ask: Ask, proposal: Proposal, keys: Keys) -> Ask:
         def opened() -> None:
-            self._stays[ask.id] = ask.id_shared or ask.routing is not None
-            self._attended(ask.id)
-            self.events.publish(Change("opened", ask.id))
+            tenure = tenure_of(leased=ask.leased, id_shared=ask.id_shared, has_routing=ask.routing is not None)
+            self._attendance.tenures[ask.id] = tenure
+            self._attendance.touch(ask.id)
 
-        with self.table.database.transaction():
-            ask = dataclasses.replace(ask, seq=self.table.insert(ask, proposal.arguments, dataclasses.asdict(keys)))
-            self.table.database.after_commit(opened)
-            for step in self.on_opening:
-                step(ask)
+        with self._table.database.transaction():
+            ask = dataclasses.replace(ask, seq=self._table.insert(ask, proposal.arguments, dataclasses.asdict(keys)))
+            self._table.database.after_commit(opened)
+            self._events.publish(AskOpened(ask.id, ask))
         return self._reread(ask)
 
     def _reread(self, ask: Ask) -> Ask:
-        """Only its routing can be changed by the steps of a transaction."""
-        return (ask.routing and self.table.get(ask.id)) or ask
+        """Only its routing can be changed by the listeners in its transaction."""
+        return (ask.routing and self._table.get(ask.id)) or ask
 
-    def announce(self, change: Change) -> None:
-        self.table.database.after_commit(lambda: self.events.publish(change))
-
-    def answer(
-        self, ask_id: str, answers: Sequence[Answer], *, by: str, via: str, comments: Sequence[Comment] = ()
-    ) -> Ask:
+    def answer(self, ask_id: str, answers: Sequence[Answer], actor: Actor, comments: Sequence[Comment] = ()) -> Ask:
         ask = self.get(ask_id)
         next_status(ask.status, Event.ANSWER)  # being too late matters more than being wrong
         checked = check_answers(ask.form, answers)
-        response = Response(answers=checked, by=by, via=via, comments=_checked_comments(ask, comments))
+        response = Response(answers=checked, by=actor.by, via=actor.via, comments=_checked_comments(ask, comments))
         if wanted := list(dict.fromkeys(file_id for answer in checked for file_id in answer.attachments)):
-            uploaded = AttachmentTable(self.table.database).of(ask)
+            uploaded = AttachmentTable(self._table.database).of(ask)
             if not uploaded.keys() >= set(wanted):
                 raise Invalid("attachments: one of them has not been uploaded to this ask, or has been removed.")
             response = response.model_copy(update={"attachments": tuple(uploaded[file_id] for file_id in wanted)})
         return self._settle(ask, Event.ANSWER, response)
 
-    def decline(self, ask_id: str, reason: str | None, *, by: str, via: str, comments: Sequence[Comment] = ()) -> Ask:
+    def decline(self, ask_id: str, reason: str | None, actor: Actor, comments: Sequence[Comment] = ()) -> Ask:
         ask = self.get(ask_id)
         reason = _checked_text(reason, "reason") if reason and reason.strip() else None
-        response = Response(by=by, via=via, reason=reason, comments=_checked_comments(ask, comments))
+        response = Response(by=actor.by, via=actor.via, reason=reason, comments=_checked_comments(ask, comments))
         return self._settle(ask, Event.DECLINE, response)
 
     def add_message(self, ask_id: str, author: Literal["person", "agent"], text: str, key: str | None) -> Ask:
@@ -161,10 +206,10 @@ class Asks:
         place = self._told.pop(ask.id, len(ask.thread)) if author == "agent" else len(ask.thread)
         message = ThreadMessage(author=author, text=text, at=self.clock(), key=key)
         ask = dataclasses.replace(ask, thread=(*ask.thread[:place], message, *ask.thread[place:]))
-        self.table.save_thread(ask)
-        self._attended(ask.id)
-        self.waiters.nudge(ask.id)
-        self.events.publish(Change("remarked", ask.id))
+        self._table.save_thread(ask)
+        self._attendance.touch(ask.id)
+        self._waiters.nudge(ask.id)
+        self._events.publish(MessageAdded(ask.id, author))
         return ask
 
     def telling(self, ask: Ask) -> None:
@@ -172,10 +217,30 @@ class Asks:
         if ask.awaiting_reply:
             self._told[ask.id] = len(ask.thread)
 
-    def cancel(self, ask_id: str, *, by: str | None, via: str | None = None) -> Ask:
+    def cancel(self, ask_id: str, actor: Actor) -> Ask:
         """Withdraw an ask. One that is already settled is returned as it is."""
         ask = self.get(ask_id)
-        return self._settle(ask, Event.WITHDRAW, Response(by=by, via=via)) if ask.status is Status.OPEN else ask
+        return (
+            self._settle(ask, Event.WITHDRAW, Response(by=actor.by, via=actor.via))
+            if ask.status is Status.OPEN
+            else ask
+        )
+
+    def expire_overdue(self) -> float | None:
+        """The next deadline."""
+        for ask_id in self._table.overdue_ids(self.clock()):
+            self.get(ask_id)  # reading an overdue ask expires it
+        return self._table.next_deadline()
+
+    def cancel_abandoned(self, patience: float) -> float | None:
+        """When the next is due."""
+        now, due_times = self.clock(), self._attendance.due_times(patience)
+        for ask_id in [ask_id for ask_id, due in due_times.items() if due <= now]:
+            self.cancel(ask_id, AGENT if self._attendance.tenures.get(ask_id) == "leased" else ABANDONED)
+        return min((due for due in due_times.values() if due > now), default=None)
+
+    def restart_abandonment(self) -> None:
+        self._attendance.restart()
 
     def mark_delivered(self, ask_id: str) -> None:
         self._owe(ask_id, "delivered")
@@ -194,29 +259,29 @@ class Asks:
     def _store_marks(self) -> None:
         for ask_id, mark in list(self.unstored_marks):
             if mark == "id_shared":
-                self.table.mark_id_shared(ask_id)
-                if ask_id in self._stays:
-                    self._stays[ask_id] = True
-                    self._attended(ask_id)
-            elif self.table.mark_delivered(ask_id, self.clock()):
-                self.events.publish(Change("delivered", ask_id))
+                self._table.mark_id_shared(ask_id)
+                if self._attendance.tenures.get(ask_id) == "abandoned in time":
+                    self._attendance.tenures[ask_id] = "kept"
+                    self._attendance.touch(ask_id)
+            elif self._table.mark_delivered(ask_id, self.clock()):
+                self._events.publish(AskDelivered(ask_id))
             self.unstored_marks.remove((ask_id, mark))
 
     def save_draft(self, ask_id: str, draft: object) -> Ask:
         """Keep what the person has typed, even if the ask has just ended: they may want to copy it."""
         ask = self.get(ask_id)
-        self.table.save_draft(ask, draft, self.clock())
-        self.events.publish(Change("drafted", ask_id))
+        self._table.save_draft(ask, draft, self.clock())
+        self._events.publish(DraftSaved(ask_id))
         return self.typing(ask)
 
     def typing(self, ask: Ask) -> Ask:
         """The person is at work on this ask."""
-        self._attended(ask.id)
+        self._attendance.touch(ask.id)
         if ask.status is not Status.OPEN or ask.typing_grace is None:
             return ask
         deadline = self.clock() + ask.typing_grace
-        self.table.move_deadline(ask, deadline)
-        self.events.publish(Change("extended", ask.id))
+        self._table.move_deadline(ask, deadline)
+        self._events.publish(DeadlineExtended(ask.id))
         return dataclasses.replace(ask, deadline=deadline)
 
     def _expired_if_due(self, ask: Ask) -> Ask:
@@ -228,31 +293,22 @@ class Asks:
         status, now = next_status(ask.status, event), self.clock()
         settled = dataclasses.replace(ask, status=status, settled_at=now, response=response)
 
-        def announce() -> None:
-            del self._stays[ask.id]
+        def wake() -> None:
+            del self._attendance.tenures[ask.id]
             self._told.pop(ask.id, None)
-            self._attended(ask.id)
-            self.waiters.wake(self._reread(settled))
-            self.events.publish(Change("settled", ask.id))
+            self._attendance.touch(ask.id)
+            self._waiters.wake(self._reread(settled))
 
-        with self.table.database.transaction():
-            self.table.settle(ask, status, response, now)
-            self.table.database.after_commit(announce)
-            for step in self.on_settling:
-                step(settled)
+        with self._table.database.transaction():
+            self._table.settle(ask, status, response, now)
+            self._table.database.after_commit(wake)
+            self._events.publish(AskSettled(ask.id, settled))
         return self._reread(settled)
 
-    def _attended(self, ask_id: str) -> None:
-        """Restart the count toward abandonment, or stop it where it no longer applies."""
-        if self._stays.get(ask_id, True) or ask_id in self.waiters:
-            self.unattended_since.pop(ask_id, None)
-        else:
-            self.unattended_since[ask_id] = self.clock()
-
     def _waiting_changed(self, ask_id: str) -> None:
-        self._attended(ask_id)
+        self._attendance.touch(ask_id)
         if self.is_open(ask_id):
-            self.events.publish(Change("waiting", ask_id))
+            self._events.notify(WaitingChanged(ask_id))
 
 
 def _checked_text(text: str, field: str) -> str:

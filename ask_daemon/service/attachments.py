@@ -19,17 +19,18 @@ from ask_daemon.render.plain import inert
 from ask_daemon.service.asks import Asks
 from ask_daemon.store.artifacts import place_of
 from ask_daemon.store.attachments import AttachmentTable
-from ask_daemon.store.database import Database
 from ask_shim import files
 
 
 class Attachments:
-    def __init__(self, asks: Asks, database: Database, root: Path) -> None:
-        self.table = AttachmentTable(database)
-        self._asks, self._root = asks, root
+    def __init__(self, table: AttachmentTable, asks: Asks, root: Path) -> None:
+        self._table, self._asks, self._root = table, asks, root
+
+    def of(self, ask: Ask) -> dict[str, Attachment]:
+        return self._table.of(ask)
 
     def find(self, ask_id: str, attachment_id: str) -> Attachment:
-        if attachment := self.table.of(self._asks.get(ask_id)).get(attachment_id):
+        if attachment := self._table.of(self._asks.get(ask_id)).get(attachment_id):
             return attachment
         raise NotFound("This ask has no such attachment.")
 
@@ -38,7 +39,7 @@ class Attachments:
         folder = self._root / place_of(ask) / "attachments" / secrets.token_hex(8)
         try:
             attachment = await asyncio.to_thread(_store, folder, storable(name), data)
-            self.table.insert(self._with_room(ask_id), attachment)  # again: it may have ended, or filled, meanwhile
+            self._table.insert(self._with_room(ask_id), attachment)  # again: it may have ended, or filled, meanwhile
         except (AskdError, OSError) as error:
             shutil.rmtree(folder, ignore_errors=True)
             if isinstance(error, OSError):
@@ -50,7 +51,7 @@ class Attachments:
     def remove(self, ask_id: str, attachment_id: str) -> None:
         attachment = self.find(ask_id, attachment_id)
         next_status(self._asks.get(ask_id).status, Event.ANSWER)  # an answer that is given keeps its files
-        self.table.delete(attachment)
+        self._table.delete(attachment)
         shutil.rmtree(Path(attachment.path).parent, ignore_errors=True)
 
     def _with_room(self, ask_id: str) -> Ask:
@@ -58,7 +59,7 @@ class Attachments:
         next_status(ask.status, Event.ANSWER)
         if not ask.takes_extras:
             raise Invalid("The tool that asked this has no way to return attachments.")
-        if len(self.table.of(ask)) >= limits.ATTACHMENTS:
+        if len(self._table.of(ask)) >= limits.ATTACHMENTS:
             raise TooLarge(f"An ask takes at most {limits.ATTACHMENTS} attachments.")
         return ask
 

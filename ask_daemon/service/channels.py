@@ -10,11 +10,13 @@ from ask_daemon.config.sources import Config
 from ask_daemon.model.ask import Agent
 from ask_daemon.model.channel import Channel, ChannelKind
 from ask_daemon.model.errors import Conflict, TooMany
+from ask_daemon.model.events import ChannelsChanged, DeliveryUpdated
 from ask_daemon.model.messages import Delivery, Message
 from ask_daemon.render.i18n import translator
 from ask_daemon.render.mail import compose
 from ask_daemon.render.slack import slack_message
 from ask_daemon.service.consent import Consent
+from ask_daemon.service.events import Events
 from ask_daemon.service.outbox import Outbox
 from ask_daemon.store.channels import ChannelTable
 
@@ -24,17 +26,26 @@ _LABEL = "channel "  # and its name
 
 class Channels:
     def __init__(
-        self, table: ChannelTable, outbox: Outbox, consent: Consent, config: Config, clock: Callable[[], float]
+        self,
+        table: ChannelTable,
+        events: Events,
+        outbox: Outbox,
+        consent: Consent,
+        config: Config,
+        clock: Callable[[], float],
     ) -> None:
-        self.table = table
+        self._table, self._events = table, events
         self._outbox, self._consent, self._config, self._clock = outbox, consent, config, clock
-        outbox.on_change.append(self._follow)
+        events.subscribe_in_transaction(DeliveryUpdated, lambda event: self._follow(event.delivery))
+
+    def all(self) -> list[Channel]:
+        return self._table.all()
 
     def exists(self, name: str) -> bool:
-        return self.table.get(name.lower()) is not None
+        return self._table.get(name.lower()) is not None
 
     def names(self) -> list[str]:
-        return [channel.name for channel in self.table.all()]
+        return [channel.name for channel in self._table.all()]
 
     def status(self, channel: Channel) -> str:
         if channel.kind == "email" and not self._outbox.may_mail(channel.destination):
@@ -43,10 +54,10 @@ class Channels:
 
     def create(self, name: str, kind: ChannelKind, destination: str, agent: Agent) -> Channel:
         """Creating the same channel again returns it, so a replayed call makes no second one."""
-        channel = self.table.get(name)
+        channel = self._table.get(name)
         if channel and (channel.kind, channel.destination) != (kind, destination):
             raise Conflict(f'name: "{name}" is taken by a channel that goes elsewhere. Choose another, or remove it.')
-        with self.table.database.transaction():
+        with self._table.database.transaction():
             channel = channel or self._insert(name, kind, destination, agent)
             if kind == "email":  # also on a repeat, which is how to ask again once a refusal has lapsed
                 t = translator(self._config.current.language)
@@ -58,24 +69,24 @@ class Channels:
             raise TooMany(f"There are {MOST_CHANNELS} channels, which is the limit. Remove one first.")
         secret = SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode() if kind == "webhook" else None
         channel = Channel(name, kind, destination, secret, agent.name, self._clock())
-        self.table.insert(channel)
-        self._outbox.tell_watchers()
+        self._table.insert(channel)
+        self._events.publish(ChannelsChanged())
         return channel
 
     def remove(self, name: str) -> bool:
         """Whether there was such a channel."""
-        with self.table.database.transaction():
-            existed = self.table.delete(name.lower())
-            for delivery in self._outbox.table.unfinished("label", _LABEL + name.lower()):
+        with self._table.database.transaction():
+            existed = self._table.delete(name.lower())
+            for delivery in self._outbox.unfinished("label", _LABEL + name.lower()):
                 self._outbox.withdraw(delivery.id)
-            self._outbox.tell_watchers()
+            self._events.publish(ChannelsChanged())
         return existed
 
     def send(
         self, name: str, *, topic: str, title: str, lines: Sequence[tuple[str, str]], body: dict[str, Any]
     ) -> None:
         """Part of the caller's transaction. `lines` are labels and values for Slack and mail; `body` is a webhook's."""
-        if (channel := self.table.get(name.lower())) is None:
+        if (channel := self._table.get(name.lower())) is None:
             return
         payload: dict[str, Any]
         if channel.kind == "email":
@@ -92,6 +103,6 @@ class Channels:
             return
         name = delivery.message.label.removeprefix(_LABEL)
         if delivery.status == "sent":
-            self.table.note_sent(name, self._clock())
+            self._table.note_sent(name, self._clock())
         elif delivery.error:
-            self.table.note_failure(name, delivery.error, self._clock())
+            self._table.note_failure(name, delivery.error, self._clock())

@@ -2,19 +2,20 @@
 
 import dataclasses
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from ask_daemon.config.sources import Config
-from ask_daemon.model.answers import WINDOW_CLOSED
+from ask_daemon.model.actor import ASKD, Via
 from ask_daemon.model.ask import Agent, Ask, Caller, Proposal
 from ask_daemon.model.blocks import Callout, Paragraph
 from ask_daemon.model.errors import AskdError
+from ask_daemon.model.events import AdminEvent, AskSettled, RoutingChanged, SettingsChanged, ShowRequested
 from ask_daemon.model.form import Form, Option, Question
 from ask_daemon.model.messages import Delivery, Message
 from ask_daemon.render.i18n import translator
 from ask_daemon.service.alarm import Alarm
 from ask_daemon.service.asks import Asks
-from ask_daemon.service.events import Change
+from ask_daemon.service.events import Events
 from ask_daemon.service.outbox import LOOK_SECONDS, Outbox
 from ask_daemon.store.consents import ConsentTable
 
@@ -33,16 +34,14 @@ def refusal_sentence(addresses: Iterable[str]) -> str:
 
 
 class Consent:
-    def __init__(
-        self, table: ConsentTable, asks: Asks, outbox: Outbox, config: Config, present: Callable[[Ask], None]
-    ) -> None:
-        self._table, self._asks, self._outbox, self._config, self._present = table, asks, outbox, config, present
+    def __init__(self, table: ConsentTable, events: Events, asks: Asks, outbox: Outbox, config: Config) -> None:
+        self._table, self._events, self._asks, self._outbox, self._config = table, events, asks, outbox, config
         self._database = table.database
         self._alarm = Alarm(self._sweep)
-        asks.on_settling.append(self._decide)
-        asks.events.subscribe(self._on_change)
-        outbox.watchers.append(self._look)
-        config.listeners += [self._release_allowed, self._look]
+        events.subscribe_in_transaction(AskSettled, lambda event: self._decide(event.ask))
+        self._stop_releasing = events.subscribe(SettingsChanged, lambda _: self._release_allowed())
+        for kind in (RoutingChanged, AdminEvent, SettingsChanged):
+            events.subscribe(kind, lambda _: self._alarm.ring_within(0))
 
     def start(self) -> None:
         self._save_allowed()
@@ -51,7 +50,7 @@ class Consent:
 
     def stop(self) -> None:
         self._alarm.stop()
-        self._config.listeners.remove(self._release_allowed)
+        self._stop_releasing()
 
     def seek(self, addresses: Iterable[str], agent: Agent, purpose: str) -> None:
         """Ask the owner, once, about those of `addresses` that are new. Call it before mailing them."""
@@ -85,7 +84,7 @@ class Consent:
         with self._database.transaction():
             ask, _ = self._asks.open(proposal, Caller(agent, keeps_id=True))
             self._table.add(new, ask.id)
-            self._database.after_commit(lambda: self._present(ask))
+            self._events.publish(ShowRequested(ask))
 
     def ask_about(self, address: str) -> str | None:
         """The id of the open ask on which its mail waits."""
@@ -116,15 +115,8 @@ class Consent:
                 continue
             self._table.forget(address)
             self._outbox.refuse(address, REFUSED)
-            if ask.response and ask.response.by and ask.response.via != WINDOW_CLOSED:
+            if ask.response and ask.response.by and ask.response.via != Via.WINDOW_CLOSED:
                 self._table.log_refusal(address, self._asks.clock(), self._oldest_refusal())
-
-    def _on_change(self, change: Change) -> None:
-        if change.kind == "errand":
-            self._look()
-
-    def _look(self) -> None:
-        self._alarm.ring_within(0)
 
     def _sweep(self) -> float | None:
         """Withdraw each ask that has no address left to decide on."""
@@ -134,7 +126,7 @@ class Consent:
         needed = {ask_id for name, ask_id in pending.items() if name in wanted and not self._outbox.may_mail(name)}
         for ask_id in set(pending.values()) - needed:
             self._release_allowed()  # first, since a withdrawal fails what is still held
-            self._asks.cancel(ask_id, by=None)
+            self._asks.cancel(ask_id, ASKD)
         return LOOK_SECONDS if needed else None
 
     def _save_allowed(self) -> None:
@@ -150,6 +142,6 @@ class Consent:
                 log.warning("The newly allowed addresses are not saved yet. %s", error)
 
     def _release_allowed(self) -> None:
-        for address in self._outbox.table.held_addresses():
+        for address in self._outbox.held_addresses():
             if self._config.current.allows_mail_to(address):
                 self._outbox.release(address)

@@ -2,15 +2,16 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 
 from ask_daemon.config.sources import Config
 from ask_daemon.model.answers import describe
 from ask_daemon.model.ask import Ask, Summary
 from ask_daemon.model.errors import Conflict, StorageFailed
+from ask_daemon.model.events import AskDeleted, AskFiling, AskSettled
 from ask_daemon.model.lifecycle import Status
 from ask_daemon.service.asks import Asks
-from ask_daemon.service.events import Change
+from ask_daemon.service.events import Events
 from ask_daemon.store.history import HistoryTable, Query, Record
 
 log = logging.getLogger(__name__)
@@ -22,12 +23,8 @@ INDEXED_CHARACTERS = 100_000  # of one ask; its context comes last, so that is w
 
 
 class History:
-    def __init__(self, asks: Asks, config: Config) -> None:
-        self.table = HistoryTable(asks.table.database)
-        # Awaited before an ask is marked filed, so after a crash one may hear of the same ask again.
-        self.on_filing: list[Callable[[Ask], Awaitable[None]]] = []
-        # Called inside the deleting transaction, so what one stores is committed with it.
-        self.on_deleted: list[Callable[[Summary], None]] = []
+    def __init__(self, table: HistoryTable, events: Events, asks: Asks, config: Config) -> None:
+        self._table, self._events = table, events
         self._asks = asks
         self._config = config
         self._unfiled = asyncio.Event()
@@ -35,7 +32,7 @@ class History:
         self._tasks: list[asyncio.Task[None]] = []
 
     def start(self) -> None:
-        self._asks.events.subscribe(self._on_change)
+        self._events.subscribe(AskSettled, lambda _: self._unfiled.set())
         self._unfiled.set()
         self._tasks = [asyncio.create_task(self._keep_filing()), asyncio.create_task(self._keep_pruning())]
 
@@ -47,12 +44,27 @@ class History:
         """Newest first; `before` is the `seq` of the last ask on the previous page."""
         if query.text:
             await self.catch_up()
-        return self.table.find(query, before, limit)
+        return self._table.find(query, before, limit)
+
+    def latest(self, limit: int) -> list[Record]:
+        return self._table.latest(limit)
+
+    def count(self, query: Query) -> int:
+        return self._table.count(query)
+
+    def has(self, ask_id: str) -> bool:
+        return self._table.has(ask_id)
+
+    def projects(self) -> list[str]:
+        return self._table.projects()
+
+    def agents(self) -> list[str]:
+        return self._table.agents()
 
     async def whole(self, query: Query) -> AsyncIterator[list[Ask]]:
         """Every match with its form, a few at a time."""
         async for batch in self._batches(query):
-            yield [ask for summary in batch if (ask := self._asks.table.get(summary.id))]
+            yield [ask for summary in batch if (ask := self._asks.find(summary.id))]
 
     def delete(self, ask_id: str) -> None:
         ask = self._asks.get(ask_id)
@@ -75,12 +87,12 @@ class History:
     async def catch_up(self) -> None:
         """File every settled ask that is not filed yet."""
         async with self._filing:
-            while ids := self.table.unfiled_ids(BATCH):
+            while ids := self._table.unfiled_ids(BATCH):
                 batch = [self._asks.get(ask_id) for ask_id in ids]
-                for ask in batch:
-                    await self._tell_of_filing(ask)
-                for gone in self.table.file([(ask, _searchable(ask)) for ask in batch]):
-                    self._tell_of_deletion(gone)  # again, for what a listener wrote while it was being deleted
+                with self._table.database.transaction(durable=False):
+                    for ask in batch:
+                        self._publish(AskFiling(ask))
+                    self._table.file([(ask, _searchable(ask)) for ask in batch])
                 await asyncio.sleep(0)
 
     async def _batches(self, query: Query) -> AsyncIterator[list[Summary]]:
@@ -91,34 +103,19 @@ class History:
             await asyncio.sleep(0)
 
     def _delete(self, asks: Sequence[Summary]) -> None:
-        with self._asks.table.database.transaction():
-            self.table.delete(asks)
+        with self._table.database.transaction():
+            self._table.delete(asks)
             for ask in asks:
-                self._tell_of_deletion(ask)
-        for ask in asks:
-            self._asks.events.publish(Change("deleted", ask.id))
+                self._publish(AskDeleted(ask.id, ask))
 
-    async def _tell_of_filing(self, ask: Ask) -> None:
-        for listener in self.on_filing:
-            try:
-                await listener(ask)
-            except StorageFailed:
-                raise  # the ask stays unfiled, so the listener hears of it again
-            except Exception:
-                log.exception("A listener failed while an ask was filed")
-
-    def _tell_of_deletion(self, ask: Summary) -> None:
-        for listener in self.on_deleted:
-            try:
-                listener(ask)
-            except StorageFailed:
-                raise
-            except Exception:
-                log.exception("A listener failed after an ask was deleted")
-
-    def _on_change(self, change: Change) -> None:
-        if change.kind == "settled":
-            self._unfiled.set()
+    def _publish(self, event: AskFiling | AskDeleted) -> None:
+        """One ask that a listener cannot handle must not hold up the rest for ever."""
+        try:
+            self._events.publish(event)
+        except StorageFailed:
+            raise
+        except Exception:
+            log.exception("A listener failed on %s", type(event).__name__)
 
     async def _keep_filing(self) -> None:
         while await self._unfiled.wait():

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 
 from ask_daemon.model.answers import Answer, InvalidAnswer, check_answer
 from ask_daemon.model.ask import Ask
+from ask_daemon.model.events import AskFiling
 from ask_daemon.model.form import Question
+from ask_daemon.service.events import Events
 from ask_daemon.store.database import Database
 
 _SUBJECT = {"title", "subtitle", "blocks"}
@@ -30,10 +32,11 @@ def _key(ask: Ask, question: Question, editable: str | None) -> str:
 
 
 class PreviousAnswers:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, events: Events) -> None:
         self._database = database
+        events.subscribe_in_transaction(AskFiling, lambda event: self._record(event.ask))
 
-    async def record(self, ask: Ask) -> None:
+    def _record(self, ask: Ask) -> None:
         if not (ask.answered and ask.response and ask.response.by == "owner"):
             return
         with self._database.transaction(durable=False) as connection:

@@ -22,14 +22,6 @@ class Waiter:
             self.woken.set()
             self._on_release(self)
 
-    async def wait(self, seconds: float | None) -> bool:
-        """Whether the ask settled, or the call went away, in time."""
-        try:
-            async with asyncio.timeout(seconds):
-                return await self.woken.wait()
-        except TimeoutError:
-            return False
-
 
 class Waiters:
     def __init__(self, on_change: Callable[[str], None]) -> None:

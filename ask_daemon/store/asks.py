@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from ask_daemon.model.answers import Response
-from ask_daemon.model.ask import Agent, Ask, Summary
+from ask_daemon.model.ask import Agent, Ask, Summary, Tenure, tenure_of
 from ask_daemon.model.extras import ThreadMessage
 from ask_daemon.model.form import Form, Question
 from ask_daemon.model.lifecycle import Status
@@ -25,6 +25,7 @@ _ASK_COLUMNS = ("dialect", "surface", "typing_grace", "call_key", "shim", "shim_
 _FLAG_COLUMNS = {
     "auto_open": "auto_open",
     "id_shared": "held",
+    "leased": "leased",
     "takes_extras": "takes_extras",
     "can_reply": "converses",
 }
@@ -96,10 +97,9 @@ class AskTable:
         rows = self.database.rows("SELECT * FROM asks WHERE status = 'open' ORDER BY seq LIMIT ?", limit)
         return [summary_of(row) for row in rows]
 
-    def open_ids(self) -> dict[str, bool]:
-        """The id of each open ask, and whether it stays when its agent goes away."""
-        rows = self.database.rows("SELECT id, held OR errand IS NOT NULL AS stays FROM asks WHERE status = 'open'")
-        return {row["id"]: bool(row["stays"]) for row in rows}
+    def open_tenures(self) -> dict[str, Tenure]:
+        rows = self.database.rows("SELECT id, leased, held, errand IS NOT NULL FROM asks WHERE status = 'open'")
+        return {row[0]: tenure_of(leased=row[1], id_shared=row[2], has_routing=row[3]) for row in rows}
 
     def overdue_ids(self, now: float) -> list[str]:
         sql = "SELECT id FROM asks INDEXED BY asks_by_deadline WHERE status = 'open' AND deadline <= ?"
@@ -158,9 +158,6 @@ class AskTable:
         """The author of the latest message in its thread."""
         row = self.database.row("SELECT json_extract(thread, '$[#-1].author') FROM asks WHERE id = ?", ask_id)
         return row[0] if row else None
-
-    def awaits_reply(self, ask_id: str) -> bool:
-        return self.last_to_speak(ask_id) == "person"
 
     def ids_beginning(self, prefix: str) -> list[str]:
         """Two at most, which is enough to tell whether it names one."""

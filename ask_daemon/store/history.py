@@ -76,12 +76,12 @@ def _selection(query: Query) -> tuple[str, str, list[object]]:
 
 class HistoryTable:
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self.database = database
 
     def find(self, query: Query, before: int | None, limit: int) -> list[Record]:
         """Newest first."""
         clauses, order, parameters = _selection(query)
-        rows = self._database.rows(
+        rows = self.database.rows(
             f"""SELECT asks.*, (SELECT body FROM responses WHERE ask_seq = asks.seq) AS response
                 {clauses} AND {order} < ? ORDER BY {order} DESC LIMIT ?""",
             *parameters,
@@ -92,7 +92,7 @@ class HistoryTable:
 
     def latest(self, limit: int) -> list[Record]:
         """The last to be settled, however long ago they were asked."""
-        rows = self._database.rows(
+        rows = self.database.rows(
             """SELECT asks.*, body AS response FROM responses CROSS JOIN asks ON asks.seq = ask_seq
                ORDER BY responses.seq DESC LIMIT ?""",
             limit,
@@ -101,10 +101,10 @@ class HistoryTable:
 
     def count(self, query: Query) -> int:
         clauses, _, parameters = _selection(query)
-        return int(self._database.rows(f"SELECT count(*) {clauses}", *parameters)[0][0])
+        return int(self.database.rows(f"SELECT count(*) {clauses}", *parameters)[0][0])
 
     def has(self, ask_id: str) -> bool:
-        return self._database.row("SELECT 1 FROM asks WHERE id = ?", ask_id) is not None
+        return self.database.row("SELECT 1 FROM asks WHERE id = ?", ask_id) is not None
 
     def projects(self) -> list[str]:
         return self._distinct("project")
@@ -114,23 +114,19 @@ class HistoryTable:
 
     def unfiled_ids(self, limit: int) -> list[str]:
         sql = "SELECT id FROM asks INDEXED BY asks_to_file WHERE filed = 0 AND status != 'open' ORDER BY seq LIMIT ?"
-        return [row["id"] for row in self._database.rows(sql, limit)]
+        return [row["id"] for row in self.database.rows(sql, limit)]
 
-    def file(self, entries: Sequence[tuple[Summary, str]]) -> list[Summary]:
-        """Index each ask under its text; those that have been deleted in the meantime."""
-        gone = []
-        with self._database.transaction(durable=False) as connection:
+    def file(self, entries: Sequence[tuple[Summary, str]]) -> None:
+        """Index each ask under its text, unless it has been deleted in the meantime."""
+        with self.database.transaction(durable=False) as connection:
             for ask, text in entries:
                 if connection.execute("UPDATE asks SET filed = 1 WHERE seq = ?", (ask.seq,)).rowcount:
                     sql = "INSERT OR REPLACE INTO search (rowid, words) VALUES (?, ?)"
                     connection.execute(sql, (ask.seq, _spaced(text)))
-                else:
-                    gone.append(ask)
-        return gone
 
     def delete(self, asks: Sequence[Summary]) -> None:
         """Responses and drafts go by cascade."""
-        with self._database.transaction() as connection:
+        with self.database.transaction() as connection:
             for ask in asks:
                 for row in connection.execute("SELECT form_seq FROM asks WHERE seq = ?", (ask.seq,)).fetchall():
                     connection.execute("DELETE FROM asks WHERE seq = ?", (ask.seq,))
@@ -142,7 +138,7 @@ class HistoryTable:
 
     def _distinct(self, column: str) -> list[str]:
         # Hops along the index from one value to the next, where DISTINCT would read all of it.
-        rows = self._database.rows(
+        rows = self.database.rows(
             f"""WITH RECURSIVE hop (value) AS (
                     SELECT min({column}) FROM asks
                     UNION ALL

@@ -202,4 +202,20 @@ MIGRATIONS = (
     UPDATE forwards SET topic = (SELECT 'ask:' || id FROM asks WHERE seq = ask_seq);
     ALTER TABLE published ADD COLUMN offers_links INTEGER NOT NULL DEFAULT 0;
     """,
+    # 7: leases, and which message shows which ask where
+    """
+    ALTER TABLE asks ADD COLUMN leased INTEGER NOT NULL DEFAULT 0;
+    CREATE TABLE shown (
+        ask_seq INTEGER NOT NULL REFERENCES asks ON DELETE CASCADE,
+        surface TEXT NOT NULL,
+        delivery_id TEXT NOT NULL,
+        message_id TEXT
+    );
+    CREATE INDEX shown_by_ask ON shown (ask_seq, surface);
+    CREATE INDEX shown_by_delivery ON shown (delivery_id);
+    INSERT INTO shown (ask_seq, surface, delivery_id)
+        SELECT ask_seq, 'push', coalesce(outbox.id, '') FROM forwards
+        LEFT JOIN outbox ON outbox.topic = forwards.topic AND medium = 'push';
+    DROP TABLE forwards;
+    """,
 )

@@ -29,10 +29,6 @@ class OutboxTable:
     def get(self, message_id: str) -> Delivery | None:
         return next(iter(self._select("id = ?", message_id)), None)
 
-    def about(self, topic: str, limit: int = 200) -> list[Delivery]:
-        """Newest first."""
-        return self._select("topic = ? ORDER BY seq DESC LIMIT ?", topic, limit)
-
     def recent(self, limit: int, status: DeliveryStatus | None = None) -> list[Delivery]:
         return self._select("status = coalesce(?, status) ORDER BY seq DESC LIMIT ?", status, limit)
 

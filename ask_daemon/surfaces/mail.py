@@ -29,8 +29,8 @@ _FULL_DOMAIN = re.compile(r"[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)+")
 _SEVEN_BIT = policy.SMTP.clone(cte_type="7bit", refold_source="none")
 
 
-async def send(delivery: Delivery, settings: Settings) -> None:
-    """A fault in the settings is tried again, since the owner can mend it."""
+async def send(delivery: Delivery, settings: Settings) -> str:
+    """Returns its Message-ID. A fault in the settings is tried again, since the owner can mend it."""
     if not settings.smtp_host:
         raise Undeliverable("askd has no mail server: smtpHost is not set.")
     sender, recipient = _sender(settings), _address(delivery.message.destination)
@@ -53,6 +53,7 @@ async def send(delivery: Delivery, settings: Settings) -> None:
             await client.quit(timeout=2)
     finally:
         client.close()
+    return _message_id(delivery, sender)
 
 
 async def probe(settings: Settings) -> str | None:
@@ -90,6 +91,10 @@ async def _introduce(client: aiosmtplib.SMTP, settings: Settings) -> None:
         await client.login(settings.smtp_user, settings.smtp_password or "")
 
 
+def _message_id(delivery: Delivery, sender: Address) -> str:
+    return f"<{delivery.id}@{sender.domain}>"
+
+
 def _content(delivery: Delivery, sender: Address, recipient: Address) -> EmailMessage:
     payload, mail = delivery.message.payload, EmailMessage(_SEVEN_BIT)
     mail["From"], mail["To"] = sender, recipient
@@ -99,7 +104,7 @@ def _content(delivery: Delivery, sender: Address, recipient: Address) -> EmailMe
     encoded = Header(subject, "us-ascii" if plain else "utf-8", header_name="Subject").encode(linesep="\r\n")
     mail.set_raw("Subject", encoded)
     mail["Date"] = format_datetime(datetime.fromtimestamp(delivery.created_at, UTC))
-    mail.set_raw("Message-ID", f"<{delivery.id}@{sender.domain}>")
+    mail.set_raw("Message-ID", _message_id(delivery, sender))
     mail["Auto-Submitted"] = "auto-generated"
     mail["X-Auto-Response-Suppress"] = "OOF, AutoReply"  # Exchange's way to say the same
     mail.set_content(payload["text"], cte="quoted-printable")

@@ -1,19 +1,19 @@
-"""Which code sends each medium. Each is imported on first use, since most daemons never send anything."""
+"""Which code sends mail and webhooks. Each is imported on first use, since most daemons never send anything."""
 
 import asyncio
+import functools
 import importlib
 
 from ask_daemon.config.sources import Config
-from ask_daemon.model.messages import Delivery, Medium
-from ask_daemon.service.outbox import Sender
-
-_MODULES: dict[Medium, str] = {"email": "mail", "webhook": "webhook", "slack": "webhook", "push": "push"}
+from ask_daemon.model.messages import Delivery
+from ask_daemon.service.outbox import Outbox
 
 
-def senders(config: Config) -> dict[Medium, Sender]:
-    async def send(delivery: Delivery) -> None:
-        name = f"ask_daemon.surfaces.{_MODULES[delivery.message.medium]}"
-        module = await asyncio.to_thread(importlib.import_module, name)
-        await module.send(delivery, config.current)
+def add_senders(outbox: Outbox, config: Config) -> None:
+    async def send(name: str, delivery: Delivery) -> str | None:
+        module = await asyncio.to_thread(importlib.import_module, f"ask_daemon.surfaces.{name}")
+        message_id: str | None = await module.send(delivery, config.current)
+        return message_id
 
-    return dict.fromkeys(_MODULES, send)
+    for medium, name, at_once in (("email", "mail", 1), ("webhook", "webhook", 4), ("slack", "webhook", 2)):
+        outbox.add_sender(medium, functools.partial(send, name), at_once=at_once)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from ask_daemon.config.sources import Config
+from ask_daemon.model.actor import AGENT
 from ask_daemon.model.ask import Ask, Caller, Proposal
 from ask_daemon.model.errors import NotFound
 from ask_daemon.model.parsing import validated
@@ -110,4 +111,4 @@ class Reference(Arguments):
 
 async def withdraw(call: Call, arguments: dict[str, Any]) -> Watch:
     ask = call.find(validated(Reference, arguments).id.strip())
-    return Watch(call.asks.cancel(ask.id, by="agent"))
+    return Watch(call.asks.cancel(ask.id, AGENT))

@@ -74,3 +74,9 @@ def report(ask: Ask, *, replayed: bool = False, unseen: bool = False) -> Reply:
     if ask.status is Status.OPEN or tool is None or tool.report is None:
         return Reply.of(result_of(ask, replayed=replayed, unseen=unseen))
     return tool.report(ask, replayed)
+
+
+def recorded_result(ask: Ask) -> object:
+    """What the tool that asked returns for it."""
+    reply = report(ask)
+    return "\n\n".join(reply.texts) if reply.structured is None else reply.structured

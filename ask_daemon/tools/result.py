@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from ask_daemon.model.answers import WINDOW_CLOSED, Answer, Response
+from ask_daemon.model.actor import Via
+from ask_daemon.model.answers import Answer, Response
 from ask_daemon.model.ask import Ask
 from ask_daemon.model.base import iso_time
 from ask_daemon.model.form import Form, Question
@@ -82,7 +83,7 @@ def message_for(ask: Ask, unseen: bool = False) -> str:
                 f"Nobody answered in time, so {NO_CONSENT}: do not ask the same thing again in a loop; "
                 "go on only with work that does not depend on it, and say what is still undecided."
             )
-        case Status.CANCELLED if response.via == WINDOW_CLOSED:
+        case Status.CANCELLED if response.via == Via.WINDOW_CLOSED:
             return unanswered_sentence(ask)
         case Status.CANCELLED:
             who = " by the user" if response.by == "owner" else ""
@@ -97,6 +98,6 @@ def unanswered_sentence(ask: Ask) -> str:
     if ask.status is Status.DECLINED:
         reason = f" Their reason: {response.reason}" if response.reason else ""
         return f"The user declined and left the question unanswered, so {NO_CONSENT}.{reason}"
-    if response.via == WINDOW_CLOSED:
+    if response.via == Via.WINDOW_CLOSED:
         return f"The user closed the window and left the question unanswered, so {NO_CONSENT}."
     return f"The question was cancelled and is unanswered, so {NO_CONSENT}."

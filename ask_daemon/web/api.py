@@ -1,12 +1,12 @@
 """The HTTP API for asks."""
 
 import asyncio
-import contextlib
 import json
 from typing import Any
 
 from aiohttp import web
 
+from ask_daemon.model.actor import AGENT, Actor, Via
 from ask_daemon.model.answers import Answer
 from ask_daemon.model.ask import Ask
 from ask_daemon.model.base import Value, iso_time
@@ -39,10 +39,10 @@ class Declination(Value):
     comments: tuple[Comment, ...] = ()
 
 
-def _via(request: web.Request) -> str:
+def owner_of(request: web.Request) -> Actor:
     if request[CREDENTIAL] is Credential.BROWSER:
-        return "browser"
-    return "terminal" if request.headers.get("Askd-Via") == "terminal" else "api"
+        return Actor.owner(Via.BROWSER)
+    return Actor.owner(Via.TERMINAL if request.headers.get("Askd-Via") == "terminal" else Via.API)
 
 
 async def deliver(request: web.Request, daemon: Daemon, ask: Ask, body: object, status: int = 200) -> web.Response:
@@ -55,51 +55,35 @@ async def deliver(request: web.Request, daemon: Daemon, ask: Ask, body: object, 
     return response
 
 
-async def wait_for(daemon: Daemon, ask: Ask, seconds: float | None) -> Ask:
-    if ask.status is not Status.OPEN or seconds == 0:
-        return ask
-    waiter = daemon.asks.waiters.add(ask.id)
-    try:
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                while await waiter.woken.wait() and not (waiter.settled or daemon.asks.table.awaits_reply(ask.id)):
-                    waiter.woken.clear()
-        return waiter.settled or daemon.asks.get(ask.id)
-    finally:
-        waiter.release()
-
-
 @routes.add("POST", "/api/v1/asks", Role.AGENT)
 async def create(request: web.Request, daemon: Daemon) -> web.Response:
     watch = await open_ask(daemon.call_by(http_caller(request, daemon)), await read_object(request))
-    daemon.attention.present(watch.ask)
-    result = result_of(watch.ask, replayed=watch.replayed, unseen=daemon.attention.take_unseen(watch.ask.id))
+    result = result_of(watch.ask, replayed=watch.replayed, unseen=daemon.waiting.begin(watch.ask).unseen)
     return await deliver(request, daemon, watch.ask, result, 201)
 
 
 @routes.add("GET", "/api/v1/asks/{id}", Role.AGENT)
 async def read(request: web.Request, daemon: Daemon) -> web.Response:
     seconds = query_number(request, "wait", 0, LONGEST_WAIT_SECONDS)
-    ask = await wait_for(daemon, daemon.asks.get(request.match_info["id"]), seconds)
+    ask = daemon.asks.get(request.match_info["id"])
     if request[CREDENTIAL].is_owner and not seconds:
         return web.json_response(result_of(ask))  # the owner having a look is not a delivery
-    return await deliver(request, daemon, ask, result_of(ask, unseen=daemon.attention.take_unseen(ask.id)))
+    outcome = await daemon.waiting.poll(ask, seconds)
+    return await deliver(request, daemon, outcome.ask, result_of(outcome.ask, unseen=outcome.unseen))
 
 
 @routes.add("POST", "/api/v1/asks/{id}/cancel", Role.AGENT)
 async def cancel(request: web.Request, daemon: Daemon) -> web.Response:
     if request[CREDENTIAL].is_owner:
-        return web.json_response(result_of(daemon.asks.cancel(request.match_info["id"], by="owner", via=_via(request))))
-    ask = daemon.asks.cancel(request.match_info["id"], by="agent")
+        return web.json_response(result_of(daemon.asks.cancel(request.match_info["id"], owner_of(request))))
+    ask = daemon.asks.cancel(request.match_info["id"], AGENT)
     return await deliver(request, daemon, ask, result_of(ask))
 
 
 @routes.add("POST", "/api/v1/asks/{id}/answer", Role.OWNER)
 async def answer(request: web.Request, daemon: Daemon) -> web.Response:
     sent = await read_model(request, Answers)
-    ask = daemon.asks.answer(
-        request.match_info["id"], sent.answers, by="owner", via=_via(request), comments=sent.comments
-    )
+    ask = daemon.asks.answer(request.match_info["id"], sent.answers, owner_of(request), comments=sent.comments)
     for _ in range(2):  # the agent goes first: one turn of the loop for its call, and one for its shim's poll
         await asyncio.sleep(0)
     return web.json_response(result_of(ask))
@@ -108,9 +92,7 @@ async def answer(request: web.Request, daemon: Daemon) -> web.Response:
 @routes.add("POST", "/api/v1/asks/{id}/decline", Role.OWNER)
 async def decline(request: web.Request, daemon: Daemon) -> web.Response:
     sent = await read_model(request, Declination)
-    ask = daemon.asks.decline(
-        request.match_info["id"], sent.reason, by="owner", via=_via(request), comments=sent.comments
-    )
+    ask = daemon.asks.decline(request.match_info["id"], sent.reason, owner_of(request), comments=sent.comments)
     return web.json_response(result_of(ask))
 
 
@@ -120,9 +102,7 @@ async def list_asks(request: web.Request, daemon: Daemon) -> web.Response:
     if wanted and wanted not in [status.value for status in Status]:
         raise Invalid(f"status: it must be one of {', '.join(Status)}.")
     limit = int(query_number(request, "limit", PAGE_SIZE, LARGEST_PAGE)) or PAGE_SIZE
-    asks = daemon.asks.table.page(
-        Status(wanted) if wanted else None, int(query_number(request, "cursor", 0)), limit + 1
-    )
+    asks = daemon.asks.page(Status(wanted) if wanted else None, int(query_number(request, "cursor", 0)), limit + 1)
     cursor = str(asks[limit - 1].seq) if len(asks) > limit else None
     return web.json_response({"asks": [_entry(ask, daemon) for ask in asks[:limit]], "next": cursor})
 
@@ -130,7 +110,7 @@ async def list_asks(request: web.Request, daemon: Daemon) -> web.Response:
 @routes.add("GET", "/api/v1/ids/{prefix}", Role.OWNER)
 async def whole_id(request: web.Request, daemon: Daemon) -> web.Response:
     """For the owner alone: to an agent, not knowing an id is what keeps it from an ask."""
-    ids = daemon.asks.table.ids_beginning(storable(request.match_info["prefix"]))
+    ids = daemon.asks.ids_beginning(storable(request.match_info["prefix"]))
     if not ids:
         raise NotFound("No ask has an id that begins like this.")
     if len(ids) > 1:
@@ -161,8 +141,9 @@ def _entry(ask: Ask, daemon: Daemon) -> dict[str, Any]:
             for question in ask.form.questions
         ],
         "agent": ask.agent.model_dump(),
+        "action": ask.form.action and ask.form.action.model_dump(mode="json"),
         "recipients": [person.address for person in ask.routing.recipients] if ask.routing else [],
         "rejected": any(answer.approved is False for _, answer in ask.answered),
-        "waiting": ask.status is Status.OPEN and ask.id in daemon.asks.waiters,
+        "waiting": ask.status is Status.OPEN and daemon.asks.presence(ask.id) == "waiting",
         **{name: None if time is None else iso_time(time) for name, time in times.items()},
     }

@@ -21,6 +21,7 @@ class Introduction(Value):
     branch: str | None = None
     timeout_ms: TimeoutMs | None = None
     keeps_id: bool = True  # false for a command that blocks: if it is killed, nobody has the id
+    lease: bool = False  # its ask is cancelled once it stops polling
     desktop: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
 
 
@@ -45,12 +46,13 @@ def http_caller(request: web.Request, daemon: Daemon) -> Caller:
     credential = request[CREDENTIAL]
     if credential is Credential.LOCAL_AGENT:
         # BROWSER names a program to run, so only someone who could run it anyway may set it.
-        daemon.attention.desktop.offer(introduction.desktop)
+        daemon.desktop.offer(introduction.desktop)
     agent = agent_of(introduction.name or "HTTP API", introduction.folder, introduction.branch, credential)
     return Caller(
         agent,
         scope_of(credential),
         project_folder=introduction.folder if credential is Credential.LOCAL_AGENT else None,
         keeps_id=introduction.keeps_id,
+        lease=introduction.lease,
         timeout_ms=introduction.timeout_ms,
     )

@@ -13,13 +13,16 @@ from statistics import median
 from urllib.parse import quote
 
 from ask_daemon.config.sources import Config
+from ask_daemon.model.actor import Actor, Via
 from ask_daemon.model.answers import Answer
 from ask_daemon.model.ask import Agent, Caller, Proposal
 from ask_daemon.model.form import Form, Question
 from ask_daemon.service.asks import Asks
+from ask_daemon.service.events import Events
 from ask_daemon.service.history import History
 from ask_daemon.store.asks import AskTable
 from ask_daemon.store.database import Database
+from ask_daemon.store.history import HistoryTable
 from scripts.bench.rig import Client, Figure, Rig, scratch_askd
 
 WORDS = ["deploy", "database", "the", "数据库", "部署", "배포를", "テスト", *(f"word{n}" for n in range(300))]
@@ -40,13 +43,14 @@ def _add_history(home: Path, count: int) -> None:
     chance = random.Random(count)
     with contextlib.closing(Database(home / "askd.db")) as database, database.transaction():
         config = Config(home / "config.json", {})
-        asks = Asks(AskTable(database), config)
+        events = Events(database)
+        asks = Asks(AskTable(database), events, config)
         for number in range(count):
             text = " ".join(chance.choices(WORDS[:7], k=5) + chance.choices(WORDS, k=15))
             proposal = Proposal(Form(questions=(Question(id="q1", kind="text", text=text),)), "ask_user")
             ask, _ = asks.open(proposal, Caller(Agent(name=f"agent{number % 4}", project=f"project{number % 25}")))
-            asks.answer(ask.id, [Answer(id="q1", free_text="yes")], by="owner", via="api")
-        asyncio.run(History(asks, config).catch_up())
+            asks.answer(ask.id, [Answer(id="q1", free_text="yes")], Actor.owner(Via.API))
+        asyncio.run(History(HistoryTable(database), events, asks, config).catch_up())
 
 
 def _fetch(rig: Rig, path: str) -> None:

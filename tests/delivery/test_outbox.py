@@ -9,15 +9,14 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from standardwebhooks import Webhook
 
-from ask_daemon.model.answers import WINDOW_CLOSED
+from ask_daemon.model import actor
+from ask_daemon.model.actor import Actor, Via
 from ask_daemon.model.ask import Agent, Caller, Proposal
 from ask_daemon.model.form import Form, Question
 from ask_daemon.model.messages import Message
 from ask_daemon.render.mail import compose
 from ask_daemon.render.slack import slack_message
-from ask_daemon.service import forwarding as forwarding_module
-from ask_daemon.service.forwarding import Forwarding
-from ask_daemon.store.forwards import ForwardTable
+from ask_daemon.surfaces import router
 from tests.support.waiting import run_async
 
 AGENT, DAY = Agent(name="tester"), 86400
@@ -36,9 +35,9 @@ def open_ask(daemon, text):
     return daemon.asks.open(Proposal(form, "ask_user"), Caller(AGENT))[0]
 
 
-def forwarding_of(daemon):
-    """With no baseUrl, no link is made."""
-    return Forwarding(ForwardTable(daemon.database), daemon.asks, daemon.outbox, daemon.consent, None, daemon.config)
+def push_due(daemon):
+    daemon.router._sweep()
+    daemon.router._phones[0]._sweep()
 
 
 def respond(daemon, name):
@@ -52,11 +51,11 @@ async def test_it_backs_off_under_one_id_then_gives_up_and_erases_the_url(parts,
         queued = daemon.outbox.enqueue(hook(receiver.url))
         for pause, attempts, trouble in [(0, 1, 0), (4, 1, 0), (2, 2, 0), (29, 2, 0), (2, 3, 1)]:
             await daemon.work(after=pause)
-            assert (len(receiver.requests), daemon.outbox.table.trouble_count()) == (attempts, trouble)
+            assert (len(receiver.requests), daemon.outbox.trouble_count()) == (attempts, trouble)
         daemon.outbox.dismiss_trouble()
         for _ in range(12):
             await daemon.work(after=DAY + 1)
-        [ended] = daemon.outbox.table.in_trouble(9)
+        [ended] = daemon.outbox.in_trouble(9)
     assert [request.headers["webhook-id"] for request in receiver.requests] == [queued.id] * 12
     assert (ended.status, ended.error, ended.message.destination) == ("failed", "The receiver answered 503.", "")
 
@@ -133,11 +132,11 @@ async def test_removing_a_channel_stops_what_is_queued_and_what_follows(parts, r
         daemon.channels.create("hook", "webhook", receiver.url, AGENT)
         respond(daemon, "hook")
         await daemon.work()
-        assert daemon.channels.table.get("hook").failure == "The receiver answered 500."
+        assert daemon.channels.all()[0].failure == "The receiver answered 500."
         assert daemon.channels.remove("hook") and not daemon.channels.exists("hook")
         respond(daemon, "hook")
         await daemon.work(after=DAY)
-        assert [delivery.status for delivery in daemon.outbox.table.recent(9)] == ["withdrawn"]
+        assert [delivery.status for delivery in daemon.outbox.recent(9)] == ["withdrawn"]
     assert len(receiver.requests) == 1
 
 
@@ -148,11 +147,11 @@ async def test_an_email_channel_gets_nothing_unless_the_owner_allows_it(parts, m
         respond(daemon, "mail")
         await daemon.work()
         assert daemon.channels.status(channel) == "awaiting_owner"
-        daemon.asks.decline(daemon.asks.table.open_summaries()[0].id, None, by="owner", via="web")
+        daemon.asks.decline(daemon.asks.open_summaries()[0].id, None, Actor.owner(Via.BROWSER))
         respond(daemon, "mail")
         await daemon.work()
-        assert [delivery.status for delivery in daemon.outbox.table.recent(9)] == ["failed", "failed"]
-        assert (daemon.channels.status(channel), daemon.outbox.table.trouble_count()) == ("not_allowed", 0)
+        assert [delivery.status for delivery in daemon.outbox.recent(9)] == ["failed", "failed"]
+        assert (daemon.channels.status(channel), daemon.outbox.trouble_count()) == ("not_allowed", 0)
     assert mail.attempts == []
 
 
@@ -164,11 +163,11 @@ async def test_a_refusal_stands_for_a_week_unless_the_owner_allows_the_address(p
             daemon.now += after
             return daemon.channels.status(daemon.channels.create("mail", "email", "eve@example.com", AGENT))
 
-        def close(**how):
-            daemon.asks.cancel(daemon.consent.ask_about("eve@example.com"), by="owner", **how)
+        def close(via=Via.BROWSER):
+            daemon.asks.cancel(daemon.consent.ask_about("eve@example.com"), Actor.owner(via))
 
         assert status() == "awaiting_owner"
-        close(via=WINDOW_CLOSED)
+        close(via=Via.WINDOW_CLOSED)
         assert status() == "awaiting_owner"
         close()
         assert (status(after=7 * DAY - 1), daemon.asks.open_count) == ("not_allowed", 0)
@@ -202,12 +201,11 @@ async def test_a_consent_ask_goes_with_its_last_channel_or_once_the_settings_all
 @on_a_loop
 async def test_pushes_wait_their_minutes_are_paced_and_end_with_their_ask(parts):
     with parts(pushUrls="json://127.0.0.1/never-started", forwardMinutes=2) as daemon:
-        forwarding = forwarding_of(daemon)
 
         def pushes(after):
             daemon.now += after
-            forwarding._sweep()
-            return daemon.outbox.table.recent(99, "queued")
+            push_due(daemon)
+            return daemon.outbox.recent(99, "queued")
 
         asks = []
         for number in range(7):
@@ -216,37 +214,37 @@ async def test_pushes_wait_their_minutes_are_paced_and_end_with_their_ask(parts)
         assert pushes(after=105) == []
         assert [len(pushes(after=2)) for _ in asks] == [1, 2, 3, 4, 4, 4, 4]
         assert pushes(after=60)[0].message.payload["text"].count("Number") == 3
-        daemon.asks.cancel(asks[0].id, by="agent")
+        daemon.asks.cancel(asks[0].id, actor.AGENT)
         assert len(pushes(after=DAY)) == 4
         for ask, left in zip(asks[4:], [4, 4, 3], strict=True):
-            daemon.asks.cancel(ask.id, by="agent")
+            daemon.asks.cancel(ask.id, actor.AGENT)
             assert len(pushes(after=0)) == left
 
 
 @pytest.mark.filterwarnings("ignore:'imghdr' is deprecated")  # Apprise imports it
 @on_a_loop
 async def test_a_hurried_ask_is_seen_only_once_a_push_is_sent(parts, receiver, monkeypatch):
-    monkeypatch.setattr(forwarding_module, "PATIENCE_SECONDS", DAY)
+    monkeypatch.setattr(router, "PHONE_PATIENCE_SECONDS", DAY)
     with parts(pushUrls=[f"json://127.0.0.1:{receiver.port}/{name}" for name in "ab"]) as daemon:
-        forwarding = forwarding_of(daemon)
 
         async def hurry(*asks):
-            outcomes = [forwarding.hurry(ask.id) for ask in asks]
-            forwarding._sweep()
+            outcomes = [daemon.router._forward_now(ask) for ask in asks]
+            push_due(daemon)
             await daemon.work()
-            return [outcome.result() for outcome in outcomes]
+            return [await outcome for outcome in outcomes]
 
         together = [open_ask(daemon, text) for text in ("One?", "Two?")]
         receiver.replies += [(500, {})] * 2
         assert await hurry(*together) == [False, False]
         await daemon.work(after=6)
-        assert forwarding.was_sent(together[1].id)
-        assert forwarding_of(daemon).hurry(together[0].id).result()  # as when a call is replayed after a restart
+        assert daemon.shown.was_sent(together[1].id, "push")
+        daemon.restart()
+        assert daemon.router._forward_now(together[0]).result()  # as when a call is replayed after a restart
 
         receiver.replies.append((500, {}))
         assert await hurry(open_ask(daemon, "One service of two?")) == [True]
-        monkeypatch.setattr(forwarding_module, "PATIENCE_SECONDS", 0)
-        assert not await forwarding.hurry(open_ask(daemon, "Never tried?").id)
+        monkeypatch.setattr(router, "PHONE_PATIENCE_SECONDS", 0)
+        assert not await daemon.router._forward_now(open_ask(daemon, "Never tried?"))
 
 
 TEXT = st.builds(lambda text, times: text * times, st.text("<>&@*😀 \na.", max_size=9), st.sampled_from([1, 900]))

@@ -6,6 +6,7 @@ from ask_daemon.config.sources import Config
 from ask_daemon.daemon.assembly import assemble
 from ask_daemon.model.answers import Answer
 from ask_daemon.service.access import Access
+from ask_daemon.service.events import Events
 from ask_daemon.store.database import Database
 from ask_daemon.tools.catalog import TOOLS
 from ask_shim.places import Places
@@ -21,12 +22,13 @@ def test_a_replayed_call_does_nothing_twice(tmp_path, monkeypatch):
 
     async def story(database):
         config = Config(tmp_path / "config.json", {}, SETTINGS)
-        access = Access(database, tmp_path / "tokens.json", config.current)
         runtime = SimpleNamespace(url="http://127.0.0.1:1", data=str(tmp_path))
         calls = []
 
         def restarted():  # its workers are not started, so mail stays queued
-            return assemble(Places(), config, database, access, runtime)
+            events = Events(database)
+            access = Access(database, events, tmp_path / "tokens.json", config.current)
+            return assemble(Places(), config, database, events, access, runtime)
 
         async def call(tool, arguments, key):
             return (await TOOLS[tool].run(restarted().call_by(caller(call_key=key)), arguments)).structured
@@ -42,7 +44,7 @@ def test_a_replayed_call_does_nothing_twice(tmp_path, monkeypatch):
         await first("revoke_invite", slug=slug, email="ana@example.com")
         await first("invite_to_form", slug=slug, emails=["ana@example.com"])
         forms = restarted().forms
-        [invitation] = forms.library.table.invitations(slug)
+        [invitation] = forms.invitations.of(slug)
         forms.responses.submit(forms.library.get(slug), "resp_1", [Answer(id="mood", free_text="Ok")], {}, invitation)
         assert (tmp_path / "askd.db-wal").stat().st_size == 0  # which would show the two rows changing together
         await first("update_response", response_id="resp_1", status="in_progress")

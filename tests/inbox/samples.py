@@ -6,6 +6,7 @@ from ask_daemon.config.sources import Config
 from ask_daemon.model.ask import Agent, Caller, Proposal
 from ask_daemon.model.form import Form
 from ask_daemon.service.asks import Asks
+from ask_daemon.service.events import Events
 from ask_daemon.store.asks import AskTable
 from ask_daemon.store.database import Database
 
@@ -86,6 +87,6 @@ EVERYTHING = {
 def seed(askd, form, **proposal):
     """Store an ask that `ask_user` cannot express, before the daemon starts; its id."""
     with contextlib.closing(Database(askd.home / "askd.db")) as database:
-        asks = Asks(AskTable(database), Config(askd.home / "config.json", {}))
+        asks = Asks(AskTable(database), Events(database), Config(askd.home / "config.json", {}))
         caller = Caller(Agent(name="codex", project="billing", verified=False))
         return asks.open(Proposal(Form.model_validate(form), "ask_user", **proposal), caller)[0].id

@@ -10,26 +10,30 @@ from ask_daemon.config.sources import Config
 from ask_daemon.model.answers import Answer
 from ask_daemon.model.ask import Agent, Caller, Proposal
 from ask_daemon.model.blocks import Markdown
+from ask_daemon.model.events import AskDeleted, AskEvent, AskFiling
 from ask_daemon.model.form import Form, Question
 from ask_daemon.service.asks import Asks
+from ask_daemon.service.events import Events
 from ask_daemon.service.history import History
 from ask_daemon.store.asks import AskTable
 from ask_daemon.store.database import Database
-from ask_daemon.store.history import Query
+from ask_daemon.store.history import HistoryTable, Query
+from tests.support.service import OWNER
 
 
 class World:
     def __init__(self, database, config):
         self.now = 1e9
         self.database = database
-        self.asks = Asks(AskTable(database), config, lambda: self.now)
-        self.history = History(self.asks, config)
+        self.events = Events(database)
+        self.asks = Asks(AskTable(database), self.events, config, lambda: self.now)
+        self.history = History(HistoryTable(database), self.events, self.asks, config)
 
     def ask(self, text, answer="fine"):
         form = Form(questions=(Question(id="q1", kind="text", text=text),), blocks=(Markdown(markdown="backdrop"),))
         ask, _ = self.asks.open(Proposal(form, "ask_user"), Caller(Agent(name="codex")))
         self.asks.save_draft(ask.id, {})
-        return self.asks.answer(ask.id, [Answer(id="q1", free_text=answer)], by="owner", via="api") if answer else ask
+        return self.asks.answer(ask.id, [Answer(id="q1", free_text=answer)], OWNER) if answer else ask
 
     async def titles(self, text):
         return [record.summary.title for record in await self.history.find(Query(text))]
@@ -71,12 +75,12 @@ def test_search(run, text, finds, misses):
 def test_retention_leaves_nothing_of_old_asks_and_spares_open_ones(run):
     async def scenario(world):
         deleted, changes = [], []
-        world.history.on_deleted.append(deleted.append)
+        world.events.subscribe_in_transaction(AskDeleted, lambda event: deleted.append(event.ask))
         old, _ = world.ask("Old"), world.ask("Old and open", answer=None)
         await world.history.catch_up()
         world.now += 31 * 86400
         world.ask("New")
-        world.asks.events.subscribe(changes.append)
+        world.events.subscribe(AskEvent, changes.append)
         assert await world.history.prune() == 1
         assert [ask.id for ask in deleted] == [change.ask_id for change in changes] == [old.id]
         assert await world.titles("backdrop") == ["New"]
@@ -89,7 +93,7 @@ def test_retention_leaves_nothing_of_old_asks_and_spares_open_ones(run):
 def test_filing_catches_up_at_start_and_follows_each_settlement(run):
     async def scenario(world):
         filed = asyncio.Queue()
-        world.history.on_filing.append(filed.put)
+        world.events.subscribe(AskFiling, lambda event: filed.put_nowait(event.ask))
         before = world.ask("Before the start")
         world.history.start()
         assert (await filed.get()).id == before.id
@@ -103,10 +107,7 @@ def test_filing_catches_up_at_start_and_follows_each_settlement(run):
 
 def test_an_ask_deleted_while_it_is_filed_stays_deleted(run):
     async def scenario(world):
-        async def delete(ask):
-            world.history.delete(ask.id)
-
-        world.history.on_filing.append(delete)
+        world.events.subscribe(AskFiling, lambda event: world.history.delete(event.ask.id))
         world.ask("Fleeting")
         await world.history.catch_up()
         assert world.database.rows("SELECT * FROM search") == []

@@ -51,7 +51,7 @@ def test_typing_extends_only_a_tools_default_deadline(service):
 
 def test_an_ask_is_cancelled_ten_minutes_after_its_last_waiter_or_keystroke(service):
     ask = service.open()
-    waiter = service.asks.waiters.add(ask.id)
+    waiter = service.asks.add_waiter(ask.id)
     service.pass_time(5000)
     waiter.release()
     service.pass_time(599)
@@ -97,3 +97,22 @@ def test_the_limit_on_open_asks(service, monkeypatch):
         service.open(proposal("C"))
     service.answer(first)
     assert service.open(proposal("C")).status == "open"
+
+
+def test_a_lease_lapses_with_its_last_waiter_though_the_agent_has_the_id(service):
+    ask = service.open(who=caller(keeps_id=True, lease=True))
+    waiter = service.asks.add_waiter(ask.id)
+    service.pass_time(100_000)
+    assert service.status(ask) == "open"
+    waiter.release()
+    service.pass_time(1)
+    assert (service.status(ask), service.asks.get(ask.id).response.by) == ("cancelled", "agent")
+
+
+def test_a_lease_waits_for_its_holder_after_a_restart(service):
+    ask = service.open(who=caller(lease=True))
+    service.restart()
+    service.pass_time(14)
+    assert service.status(ask) == "open"
+    service.pass_time(2)
+    assert service.status(ask) == "cancelled"

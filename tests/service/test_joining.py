@@ -39,7 +39,7 @@ def test_unverified_calls_never_join_even_with_a_key(service):
 
 def test_an_ask_with_a_waiter_or_a_known_id_is_not_taken_over(service):
     waited_for = service.open()
-    service.asks.waiters.add(waited_for.id)
+    service.asks.add_waiter(waited_for.id)
     held = service.open()
     service.asks.mark_id_shared(held.id)
     assert len({waited_for.id, held.id, service.open().id}) == 3
@@ -80,7 +80,7 @@ def test_after_a_restart_a_live_shim_has_time_to_claim_its_ask(service):
     service.now += 1
     service.restart()
     rival = service.open(who=caller("shim-b"))
-    service.asks.waiters.add(rival.id)
+    service.asks.add_waiter(rival.id)
     assert rival.id != ask.id
     service.asks.joining.heard_from("shim-a", service.now)
     assert service.open(who=caller("shim-c")).id == ask.id

@@ -8,8 +8,9 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import Bundle, RuleBasedStateMachine, invariant, rule
 
+from ask_daemon.model.actor import AGENT
 from ask_daemon.model.errors import AlreadySettled, Invalid
-from tests.support.service import Service, caller, proposal
+from tests.support.service import OWNER, Service, caller, proposal
 
 
 class Lifecycle(RuleBasedStateMachine):
@@ -33,7 +34,7 @@ class Lifecycle(RuleBasedStateMachine):
     def ask(self, text, shim, timeout):
         ask = self.service.open(proposal(text, "approve", timeout_seconds=timeout), caller(shim))
         assert ask.id not in self.delivered
-        assert ask.id not in self.service.asks.waiters
+        assert self.service.asks.presence(ask.id) != "waiting"
         if self.acknowledged.get(ask.id):
             assert ask.shim == shim
         self.known.add(ask.id)
@@ -49,11 +50,11 @@ class Lifecycle(RuleBasedStateMachine):
     @rule(ask=asks)
     def decline(self, ask):
         with contextlib.suppress(AlreadySettled):
-            self.service.asks.decline(ask.id, None, by="owner", via="api")
+            self.service.asks.decline(ask.id, None, OWNER)
 
     @rule(ask=asks)
     def cancel(self, ask):
-        self.service.asks.cancel(ask.id, by="agent")
+        self.service.asks.cancel(ask.id, AGENT)
 
     @rule(ask=asks)
     def deliver(self, ask):
@@ -63,7 +64,7 @@ class Lifecycle(RuleBasedStateMachine):
 
     @rule(ask=asks)
     def wait(self, ask):
-        self.waiters.append(self.service.asks.waiters.add(ask.id))
+        self.waiters.append(self.service.asks.add_waiter(ask.id))
 
     @rule()
     def stop_waiting(self):
@@ -81,7 +82,7 @@ class Lifecycle(RuleBasedStateMachine):
 
     @invariant()
     def endings_are_final_and_only_answers_answer(self):
-        for ask in map(self.service.asks.table.get, self.known):
+        for ask in map(self.service.asks.find, self.known):
             assert self.service.asks.is_open(ask.id) == (ask.status == "open")
             assert (ask.status == "answered") == (ask.id in self.acknowledged)
             assert [answer.approved for _, answer in ask.answered] == (

@@ -1,13 +1,17 @@
 """The service on a real database, with a clock that the test moves."""
 
 from ask_daemon.config.sources import Config
+from ask_daemon.model.actor import Actor, Via
 from ask_daemon.model.answers import Answer
 from ask_daemon.model.ask import Agent, Caller, Proposal
 from ask_daemon.model.form import Form, Question
 from ask_daemon.service.asks import Asks
+from ask_daemon.service.events import Events
 from ask_daemon.service.timekeeper import Timekeeper
 from ask_daemon.store.asks import AskTable
 from ask_daemon.store.database import Database
+
+OWNER = Actor.owner(Via.API)
 
 
 def proposal(text="Name?", kind="text", **terms):
@@ -27,8 +31,9 @@ class Service:
 
     def _start(self):
         self.database = Database(self._folder / "askd.db")
-        self.asks = Asks(AskTable(self.database), self._config, lambda: self.now)
-        self.timekeeper = Timekeeper(self.asks, self._config)
+        self.events = Events(self.database)
+        self.asks = Asks(AskTable(self.database), self.events, self._config, lambda: self.now)
+        self.timekeeper = Timekeeper(self.events, self.asks, self._config)
 
     def restart(self):
         self.database.close()
@@ -45,7 +50,7 @@ class Service:
         return self.asks.open(what or proposal(), who or caller())[0]
 
     def answer(self, ask, **answer):
-        return self.asks.answer(ask.id, [Answer(id="q1", **answer or {"free_text": "Ada"})], by="owner", via="api")
+        return self.asks.answer(ask.id, [Answer(id="q1", **answer or {"free_text": "Ada"})], OWNER)
 
     def status(self, ask):
-        return self.asks.table.get(ask.id).status
+        return self.asks.find(ask.id).status

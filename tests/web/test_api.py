@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ask_shim import __version__
+from tests.support.waiting import until
 
 
 def test_health(shared):
@@ -81,3 +82,18 @@ def test_the_list_marks_a_reply_and_puts_the_latest_answer_first(askd):
     assert "Replied" not in askd.owner("GET", "/ui/list").text
     shim.call("ask_status", {"id": ask_id, "reply": "Because", "wait": False})
     assert re.findall(r"Replied|\w+\?", askd.owner("GET", "/ui/list").text) == ["Replied", "Which?", "Older?", "Newer?"]
+
+
+def test_a_leased_ask_outlives_the_gap_between_polls_and_not_its_caller(shared):
+    headers = {"Askd-Agent": '{"lease": true}'}
+    ask_id = shared.agent("POST", "/api/v1/asks", {"question": "Leased?"}, headers=headers).json["id"]
+    assert [shared.result(ask_id, wait=0.6)["status"] for _ in range(3)] == ["open"] * 3
+    until(lambda: shared.details(ask_id)["status"] == "cancelled", "the lease to lapse")
+
+
+def test_a_long_poll_hears_that_its_ask_is_unseen_as_soon_as_the_browser_has_failed(askd):
+    browser, _ = askd.fake_program("browser")
+    askd.env["BROWSER"] = browser
+    ask_id = askd.configure(autoOpenBrowser=True, tabWaitSeconds=1).ask("Seen?")
+    assert askd.result(ask_id, wait=3600)["unseen"]
+    assert "unseen" not in askd.result(ask_id, wait=0.1)

@@ -11,6 +11,7 @@ import pytest
 from ask_daemon.config.sources import Config
 from ask_daemon.daemon.assembly import assemble
 from ask_daemon.service.access import Access
+from ask_daemon.service.events import Events
 from ask_daemon.store.database import Database
 from ask_daemon.web.app import ROUTES, build_app
 from ask_daemon.web.routes import Role
@@ -45,9 +46,10 @@ def app(tmp_path_factory):
 
     async def build():
         config, database = Config(folder / "config.json", {}), Database(folder / "askd.db")
-        access = Access(database, folder / "tokens.json", config.current)
+        events = Events(database)
+        access = Access(database, events, folder / "tokens.json", config.current)
         runtime = SimpleNamespace(url="http://127.0.0.1:1", data=str(folder), version="0", overrides={})
-        built = build_app(assemble(Places(), config, database, access, runtime))
+        built = build_app(assemble(Places(), config, database, events, access, runtime))
         await asyncio.sleep(0)
         database.close()
         return built

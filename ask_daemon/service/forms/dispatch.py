@@ -4,17 +4,23 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ask_daemon.config.sources import Config
+from ask_daemon.model.events import DeliveryUpdated
 from ask_daemon.model.messages import Delivery, Message
 from ask_daemon.model.published import Published, Submission
 from ask_daemon.render.i18n import translator
 from ask_daemon.service.channels import Channels
-from ask_daemon.service.forms.library import Library, responses_topic
+from ask_daemon.service.events import Events
+from ask_daemon.service.forms.library import responses_topic
+from ask_daemon.service.outbox import Outbox
+from ask_daemon.store.published import PublishedTable
 
 
 class Dispatch:
-    def __init__(self, library: Library, channels: Channels, config: Config) -> None:
-        self._table, self._outbox, self._channels, self._config = library.table, library.outbox, channels, config
-        self._outbox.on_change.append(self._follow)
+    def __init__(
+        self, table: PublishedTable, events: Events, outbox: Outbox, channels: Channels, config: Config
+    ) -> None:
+        self._table, self._outbox, self._channels, self._config = table, outbox, channels, config
+        events.subscribe_in_transaction(DeliveryUpdated, lambda event: self._follow(event.delivery))
 
     def send(self, form: Published, submission: Submission) -> None:
         """Part of the transaction that stores the response. No link goes with it."""
@@ -37,7 +43,7 @@ class Dispatch:
             for label, error, count in self._table.failures(form.slug)
         ]
         stuck: dict[str, dict[str, Any]] = {}
-        for delivery in self._outbox.table.unfinished("topic", responses_topic(form.slug)):
+        for delivery in self._outbox.unfinished("topic", responses_topic(form.slug)):
             if delivery.error or delivery.status == "held":
                 status, label = "held" if delivery.status == "held" else "retrying", delivery.message.label
                 error = delivery.error or "The owner has not yet allowed mail to this address."

@@ -9,21 +9,43 @@ from ask_daemon.config.sources import Config
 from ask_daemon.model.ask import Agent
 from ask_daemon.model.base import shorten
 from ask_daemon.model.errors import Conflict, NotFound, TooMany
+from ask_daemon.model.events import DeliveryUpdated, FormChanged
 from ask_daemon.model.messages import Delivery, Message
 from ask_daemon.model.published import Invitation, Published
 from ask_daemon.render.i18n import translator
 from ask_daemon.render.mail import compose
+from ask_daemon.service.access import Access
 from ask_daemon.service.consent import REFUSED, Consent
-from ask_daemon.service.forms.library import Library, invitations_topic
+from ask_daemon.service.events import Events
+from ask_daemon.service.forms.library import invitations_topic
+from ask_daemon.service.links import Links
+from ask_daemon.service.outbox import Outbox
+from ask_daemon.store.published import PublishedTable
 
 MOST_INVITATIONS = 1_000
 
 
 class Invitations:
-    def __init__(self, library: Library, consent: Consent, config: Config) -> None:
-        self._library, self._table, self._outbox = library, library.table, library.outbox
+    def __init__(
+        self,
+        table: PublishedTable,
+        events: Events,
+        outbox: Outbox,
+        access: Access,
+        links: Links,
+        consent: Consent,
+        config: Config,
+    ) -> None:
+        self._table, self._events, self._outbox, self._access, self._links = table, events, outbox, access, links
         self._consent, self._config = consent, config
-        self._outbox.on_change.append(self._follow)
+        events.subscribe_in_transaction(DeliveryUpdated, lambda event: self._follow(event.delivery))
+
+    def of(self, slug: str) -> list[Invitation]:
+        return self._table.invitations(slug)
+
+    def offering_links(self) -> list[str]:
+        """The slugs of the forms with invitations that the owner must pass on by hand."""
+        return self._table.offering_links()
 
     def invite(self, form: Published, addresses: Sequence[str], agent: Agent, note: str = "") -> list[Invitation]:
         """Those made or mailed anew: none of anyone who has answered, or whose mail is out or on its way."""
@@ -50,7 +72,7 @@ class Invitations:
                 self._table.save_invitation(invitation)
             if any(one.mail == "unmailed" and one != known.get(one.address) for one in due):
                 self._table.set_offers_links(form.slug, True)
-            self._outbox.tell_watchers()
+            self._events.publish(FormChanged(form.slug))
         return due
 
     def revoke(self, slug: str, who: str) -> Invitation:
@@ -64,16 +86,16 @@ class Invitations:
             self._table.save_invitation(dataclasses.replace(found, revoked=True))
             if found.message_id:
                 self._outbox.withdraw(found.message_id)
-            self._outbox.tell_watchers()
+            self._events.publish(FormChanged(slug))
         return self._table.invitations(found.id, "id")[0]
 
     def dismiss_links(self, form: Published) -> None:
         """The owner has passed them on, or will not."""
         self._table.set_offers_links(form.slug, False)
-        self._outbox.tell_watchers()
+        self._events.publish(FormChanged(form.slug))
 
     def link(self, invitation: Invitation) -> str:
-        return self._library.links.url(f"/i/{invitation.id}/{self._signature(invitation.id)}")
+        return self._links.url(f"/i/{invitation.id}/{self._signature(invitation.id)}")
 
     def behind(self, invitation_id: str, signature: str) -> Invitation:
         is_signed = hmac.compare_digest(signature.encode(errors="replace"), self._signature(invitation_id).encode())
@@ -83,7 +105,7 @@ class Invitations:
         return found[0]
 
     def _signature(self, invitation_id: str) -> str:
-        return self._library.access.sign("invitation", invitation_id)
+        return self._access.sign("invitation", invitation_id)
 
     def _mail(self, form: Published, invitation: Invitation, agent: Agent, note: str) -> Invitation:
         t = translator(self._config.current.language)

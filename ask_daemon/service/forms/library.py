@@ -6,16 +6,17 @@ import contextlib
 import dataclasses
 import re
 import secrets
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from ask_daemon.model.ask import Agent
 from ask_daemon.model.base import shorten
 from ask_daemon.model.errors import Conflict, NotFound, TooMany
+from ask_daemon.model.events import FormChanged, ResponsesChanged
 from ask_daemon.model.formtext import tidy
 from ask_daemon.model.published import Document, Published
 from ask_daemon.service.access import Access
+from ask_daemon.service.events import Events
 from ask_daemon.service.links import Links
 from ask_daemon.service.outbox import Outbox
 from ask_daemon.store.published import PublishedTable
@@ -37,56 +38,68 @@ def invitations_topic(slug: str) -> str:
 
 class Library:
     def __init__(
-        self, table: PublishedTable, outbox: Outbox, access: Access, links: Links, clock: Callable[[], float]
+        self,
+        table: PublishedTable,
+        events: Events,
+        outbox: Outbox,
+        access: Access,
+        links: Links,
+        clock: Callable[[], float],
     ) -> None:
-        self.table, self.outbox, self.access, self.links, self.clock = table, outbox, access, links, clock
-        self._listeners: defaultdict[str, set[asyncio.Future[None]]] = defaultdict(set)
+        self._table, self._events, self._outbox, self._access, self._links = table, events, outbox, access, links
+        self.clock = clock
+
+    def newest_first(self) -> list[Published]:
+        return self._table.newest_first()
+
+    def document(self, slug: str, version: int) -> Document | None:
+        return self._table.document(slug, version)
 
     def get(self, slug: str) -> Published:
-        if form := self.table.get(slug):
+        if form := self._table.get(slug):
             return form
         raise NotFound(f'There is no form "{shorten(slug, 80)}". It may have been deleted; list_forms has the rest.')
 
     def offering_links(self) -> list[Published]:
         """Those that the inbox points to, because some of their invitations must be passed on by hand."""
-        return [self.get(slug) for slug in self.table.offering_links()[:MOST_NOTICES]]
+        return [self.get(slug) for slug in self._table.offering_links()[:MOST_NOTICES]]
 
     def url(self, slug: str) -> str:
-        return self.links.url(f"/f/{slug}")
+        return self._links.url(f"/f/{slug}")
 
     def publish(self, source: str, document: Document, agent: Agent) -> Published:
-        if self.table.count() >= MOST_FORMS:
+        if self._table.count() >= MOST_FORMS:
             raise TooMany(f"There are {MOST_FORMS:,} forms, which is the limit. The owner can delete some.")
         words = "-".join(re.findall("[a-z0-9]+", document.form.headline.lower()))[:24].rstrip("-") or "form"
         slug = f"{words}-{base64.b32encode(secrets.token_bytes(16)).decode().rstrip('=').lower()}"
         form = Published(slug, agent, self.clock(), False, 0, 1, tidy(source), document)
-        self.table.save(form)
-        self.outbox.tell_watchers()
+        self._table.save(form)
+        self._events.publish(FormChanged(form.slug))
         return form
 
     def edit(self, form: Published, source: str, document: Document) -> Published:
         if tidy(source) == form.source:
             return form
-        if document.private != form.private and (form.last_number or self.table.invitations(form.slug)):
+        if document.private != form.private and (form.last_number or self._table.invitations(form.slug)):
             verb = "keep" if form.private else "leave out"
             raise Conflict(
                 f"People have answered or been invited on its terms, so {verb} @private, or create a new form."
             )
         form = dataclasses.replace(form, version=form.version + 1, source=tidy(source), document=document)
-        self.table.save(form)
-        self.outbox.tell_watchers()
+        self._table.save(form)
+        self._events.publish(FormChanged(form.slug))
         return form
 
     def set_closed(self, slug: str, closed: bool) -> None:
-        self.table.save(dataclasses.replace(self.get(slug), closed=closed))
-        self.announce(slug)
+        self._table.save(dataclasses.replace(self.get(slug), closed=closed))
+        self._events.publish(ResponsesChanged(slug))
 
     def delete(self, slug: str) -> None:
-        with self.table.database.transaction():
-            self.table.delete(self.get(slug).slug)
-            self.outbox.table.forget(responses_topic(slug))
-            self.outbox.table.forget(invitations_topic(slug))
-        self.announce(slug)
+        with self._table.database.transaction():
+            self._table.delete(self.get(slug).slug)
+            self._outbox.forget(responses_topic(slug))
+            self._outbox.forget(invitations_topic(slug))
+        self._events.publish(ResponsesChanged(slug))
 
     def masked(self, source: str) -> str:
         """With a stand-in for each webhook's URL, which is often the only secret that its receiver has."""
@@ -97,35 +110,33 @@ class Library:
         return _WEBHOOK.sub(lambda match: match[1] + urls.get(match[2], match[2]), tidy(source))
 
     def _mask(self, url: str) -> str:
-        return MASK + self.access.sign("webhook mask", url)[:8]
+        return MASK + self._access.sign("webhook mask", url)[:8]
 
     def once(self, call_key: str | None, work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
         """`work` and its result, which names a slug, are stored together, so a replayed call only reads the result."""
-        if call_key and (earlier := self.table.recall(call_key)):
+        if call_key and (earlier := self._table.recall(call_key)):
             return earlier
-        with self.table.database.transaction():
+        with self._table.database.transaction():
             result = work()
             if call_key:
-                self.table.remember(call_key, result, int(self.clock() // DAY))
+                self._table.remember(call_key, result, int(self.clock() // DAY))
         return result
+
+    def forget_call(self, call_key: str) -> None:
+        if self._table.recall(call_key):
+            self._table.forget_call(call_key)
 
     @contextlib.contextmanager
     def news(self, slug: str) -> Iterator[asyncio.Future[None]]:
         """A future that is done at the next change to the form's responses, or when it is closed or deleted."""
-        future = asyncio.get_running_loop().create_future()
-        self._listeners[slug].add(future)
+        future: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+
+        def wake(event: ResponsesChanged) -> None:
+            if event.slug == slug and not future.done():
+                future.set_result(None)
+
+        unsubscribe = self._events.subscribe(ResponsesChanged, wake)
         try:
             yield future
         finally:
-            self._listeners[slug].discard(future)
-            if not self._listeners[slug]:
-                del self._listeners[slug]
-
-    def announce(self, slug: str) -> None:
-        def wake() -> None:
-            for future in self._listeners.get(slug, ()):
-                if not future.done():
-                    future.set_result(None)
-
-        self.table.database.after_commit(wake)
-        self.outbox.tell_watchers()
+            unsubscribe()

@@ -61,7 +61,7 @@ def _described(channel: Channel, call: Call) -> dict[str, Any]:
 
 
 async def _list(call: Call, arguments: dict[str, Any]) -> Reply:
-    return Reply.of({"channels": [_described(channel, call) for channel in call.channels.table.all()]})
+    return Reply.of({"channels": [_described(channel, call) for channel in call.channels.all()]})
 
 
 async def _create(call: Call, arguments: dict[str, Any]) -> Reply:

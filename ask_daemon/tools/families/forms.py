@@ -110,7 +110,7 @@ def _listing(call: Call, form: Published) -> dict[str, Any]:
         "closed": form.closed,
         "project": form.agent.project,
         "createdAt": iso_time(form.created_at),
-        "responses": call.forms.library.table.response_count(form.slug),
+        "responses": call.forms.responses.count(form.slug),
         "cursor": cursor_at(form, form.last_number),
         **problems_of(call, form),
     }
@@ -124,7 +124,7 @@ async def _list_forms(call: Call, arguments: dict[str, Any]) -> Reply:
     words = spec.query.casefold().split()
     found = [
         form
-        for form in library.table.newest_first()
+        for form in library.newest_first()
         if all(word in f"{form.title} {form.slug} {form.agent.project or ''}".casefold() for word in words)
     ]
     return Reply.of({"forms": [_listing(call, form) for form in found[:MOST_LISTED]], "total": len(found)})
@@ -156,7 +156,7 @@ async def _invite_to_form(call: Call, arguments: dict[str, Any]) -> Reply:
 
     def invite() -> dict[str, Any]:
         fresh = call.forms.invitations.invite(library.get(spec.slug), addresses, call.caller.agent, spec.message)
-        named = [_invite_entry(one) for one in library.table.invitations(spec.slug) if one.address in addresses]
+        named = [_invite_entry(one) for one in call.forms.invitations.of(spec.slug) if one.address in addresses]
         return {"slug": spec.slug, "message": _mail_sentence(call, fresh), "invites": named}
 
     return Reply.of(library.once(call.caller.call_key, invite))
@@ -164,7 +164,7 @@ async def _invite_to_form(call: Call, arguments: dict[str, Any]) -> Reply:
 
 async def _list_invites(call: Call, arguments: dict[str, Any]) -> Reply:
     form = _form(call, arguments)
-    invitations = call.forms.library.table.invitations(form.slug)
+    invitations = call.forms.invitations.of(form.slug)
     result = {"slug": form.slug, "invites": [_invite_entry(invitation) for invitation in invitations]}
     if unmailed := [invitation.address for invitation in invitations if invitation.needs_passing_on]:
         result["message"] = f"No mail went out to {', '.join(unmailed)}. The owner has their links, in Admin > Forms."

@@ -31,7 +31,7 @@ def _fitting(found: list[Submission]) -> list[Submission]:
 
 def _page(call: Call, form: Published, spec: ReadSpec) -> dict[str, Any]:
     limit, context = min(spec.limit, MOST_RESPONSES), {name: str(value) for name, value in spec.context.items()}
-    found = call.forms.library.table.after(form.slug, number_in(spec.cursor, form), limit + 1, context)
+    found = call.forms.responses.after(form.slug, number_in(spec.cursor, form), limit + 1, context)
     shown = _fitting(found[:limit])
     has_more = len(found) > len(shown)
     sentences = []
@@ -78,8 +78,8 @@ async def _await_response(call: Call, arguments: dict[str, Any]) -> Reply:
                     timer.cancel()
                 may_wait = news.done() and not news.cancelled()
             page = _page(call, library.get(spec.slug), spec)
-    if key and library.table.recall(key):
-        library.table.forget_call(key)
+    if key:
+        library.forget_call(key)
     if page["responses"] and spec.cursor is None:
         page["message"] += " With no cursor they start from the form's first, so check that they are not old ones."
     return Reply.of(page)

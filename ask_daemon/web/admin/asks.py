@@ -5,10 +5,11 @@ import asyncio
 from aiohttp import web
 
 from ask_daemon.model.lifecycle import Status
+from ask_daemon.service.audit import page_of
 from ask_daemon.store.artifacts import PAGE, RESPONSE, place_of
-from ask_daemon.tools.audit import page_of, recorded_result
+from ask_daemon.tools.catalog import recorded_result
 from ask_daemon.web.admin.frames import for_frame
-from ask_daemon.web.inbox.asks import pending_values, presence_of
+from ask_daemon.web.inbox.asks import pending_values
 from ask_daemon.web.inbox.fragments import html_response, language_of
 from ask_daemon.web.routes import Role, Routes
 from ask_daemon.web.state import Daemon
@@ -28,8 +29,8 @@ async def record(request: web.Request, daemon: Daemon) -> web.StreamResponse:
         "admin/record.html",
         language_of(request, daemon),
         ask=ask,
-        presence=presence_of(daemon, ask.id),
-        arguments=daemon.asks.table.arguments(ask.id),
+        presence=daemon.asks.presence(ask.id),
+        arguments=daemon.asks.arguments(ask.id),
         result=None if ask.status is Status.OPEN else recorded_result(ask),
         folder=str(daemon.audit.artifacts.root / place_of(ask)),
     )

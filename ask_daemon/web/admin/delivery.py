@@ -19,12 +19,12 @@ def _place_of(channel: Channel) -> str:
 
 @routes.add("GET", "/ui/admin/delivery", Role.OWNER)
 async def delivery_page(request: web.Request, daemon: Daemon) -> web.StreamResponse:
-    channels, outbox = daemon.channels, daemon.outbox.table
+    channels, outbox = daemon.channels, daemon.outbox
     trouble = outbox.in_trouble(SHOWN)
     return await html_response(
         "admin/delivery.html",
         language_of(request, daemon),
-        channels=[(channel, _place_of(channel), channels.status(channel)) for channel in channels.table.all()],
+        channels=[(channel, _place_of(channel), channels.status(channel)) for channel in channels.all()],
         trouble=trouble,
         trouble_count=outbox.trouble_count(),
         recent=[delivery for delivery in outbox.recent(SHOWN) if delivery not in trouble],

@@ -28,16 +28,16 @@ def _form(request: web.Request, daemon: Daemon) -> Published:
 
 @routes.add("GET", "/ui/admin/forms", Role.OWNER)
 async def all_forms(request: web.Request, daemon: Daemon) -> web.StreamResponse:
-    table = daemon.forms.library.table
-    offering = set(table.offering_links())
+    forms = daemon.forms
+    offering = set(forms.invitations.offering_links())
     rows = [
         {
             "form": form,
-            "count": table.response_count(form.slug),
+            "count": forms.responses.count(form.slug),
             "has_problems": bool(daemon.forms.dispatch.problems(form)),
             "has_links": form.slug in offering,
         }
-        for form in table.newest_first()
+        for form in forms.library.newest_first()
     ]
     return await html_response("admin/forms.html", language_of(request, daemon), rows=rows)
 
@@ -45,18 +45,17 @@ async def all_forms(request: web.Request, daemon: Daemon) -> web.StreamResponse:
 @routes.add("GET", PATH, Role.OWNER)
 async def one_form(request: web.Request, daemon: Daemon) -> web.StreamResponse:
     form, forms = _form(request, daemon), daemon.forms
-    table = forms.library.table
-    found = table.before(form.slug, int(query_number(request, "before", form.last_number + 1)), PAGE + 1)
+    found = forms.responses.before(form.slug, int(query_number(request, "before", form.last_number + 1)), PAGE + 1)
     return await html_response(
         "admin/form.html",
         language_of(request, daemon),
         form=form,
         url=forms.library.url(form.slug),
-        count=table.response_count(form.slug),
+        count=forms.responses.count(form.slug),
         submissions=found[:PAGE],
         has_more=len(found) > PAGE,
-        invitations=[(one, forms.invitations.link(one)) for one in table.invitations(form.slug)],
-        offers_links=form.slug in table.offering_links(),
+        invitations=[(one, forms.invitations.link(one)) for one in forms.invitations.of(form.slug)],
+        offers_links=form.slug in forms.invitations.offering_links(),
         no_mail=daemon.config.current.why_no_mail,
         problems=forms.dispatch.problems(form),
     )
@@ -94,7 +93,7 @@ async def delete_response(request: web.Request, daemon: Daemon) -> web.StreamRes
 @routes.add("GET", PATH + "/export.{format:json|csv}", Role.OWNER)
 async def export(request: web.Request, daemon: Daemon) -> web.StreamResponse:
     form, found = _form(request, daemon), list[Submission]()
-    while batch := daemon.forms.library.table.after(form.slug, found[-1].number if found else 0, BATCH):
+    while batch := daemon.forms.responses.after(form.slug, found[-1].number if found else 0, BATCH):
         found += batch
         await asyncio.sleep(0)
     if request.match_info["format"] == "csv":

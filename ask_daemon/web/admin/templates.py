@@ -61,7 +61,7 @@ def _fields_of_ask(ask: Ask, daemon: Daemon) -> Fields:
     spec = None
     if ask.dialect in ("ask", "ask_user"):
         with contextlib.suppress(Invalid):  # it named a template that has since gone
-            spec = spec_from(daemon.asks.table.arguments(ask.id), daemon.templates)
+            spec = spec_from(daemon.asks.arguments(ask.id), daemon.templates)
     suggested_id = "-".join(re.findall("[a-z0-9]+", ask.title.lower()))[:40].rstrip("-")
     return Fields(id=suggested_id, title=shorten(ask.title, 100), spec=_as_text(spec or spec_of_form(ask.form)))
 

@@ -87,16 +87,16 @@ async def submit(request: web.Request, daemon: Daemon) -> web.StreamResponse:
     fields = await read_fields(request)
     # Nothing is awaited from here until the response is stored, so two posts cannot both use one invitation.
     form, invitation = _form_and_invitation(request, daemon)
-    table, responses, current = daemon.forms.library.table, daemon.forms.responses, form.document.form
+    library, responses, current = daemon.forms.library, daemon.forms.responses, form.document.form
 
     # Controls are named by position, so they are read against the version that the page showed.
     version = text_of(fields, "version") or "1"
-    seen = table.document(form.slug, int(version)) if version.isdecimal() and len(version) < 10 else None
+    seen = library.document(form.slug, int(version)) if version.isdecimal() and len(version) < 10 else None
     answers = answers_in(seen.form, fields) if seen else []
     ticket = text_of(fields, "ticket") or secrets.token_hex(16)
     response_id = responses.id_for(form, f"{ticket} {request.query_string}", answers)
     receipt = responses.receipt_path(response_id)
-    if table.submission(response_id):
+    if responses.exists(response_id):
         raise web.HTTPSeeOther(receipt)
     if obstacle := _obstacle(request, form, invitation):
         status = 409 if obstacle[1] == 200 else obstacle[1]

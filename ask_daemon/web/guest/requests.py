@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from aiohttp import web
 
+from ask_daemon.model.actor import Actor
 from ask_daemon.model.answers import Answer, InvalidAnswer, check_answers
 from ask_daemon.model.ask import Ask
 from ask_daemon.model.errors import AlreadySettled, AskdError, Invalid, StorageFailed
@@ -39,7 +40,7 @@ async def _open_page(
 ) -> web.Response:
     """Only on the owner's own link does the template get the ask itself."""
     own = ask if request.match_info["holder"] == OWNER else None
-    begun = own and (daemon.attachments.table.of(own) or has_content(own.form, daemon.asks.table.draft(own)))
+    begun = own and (daemon.attachments.of(own) or has_content(own.form, daemon.asks.draft(own)))
     return await form_page(request, ask.form, typed, error, lead=_lead(request, ask), own=own, begun=bool(begun))
 
 
@@ -82,9 +83,9 @@ async def submit(request: web.Request, daemon: Daemon) -> web.StreamResponse:
     declines = text_of(fields, "decline") and ask.form.allow_decline
     try:
         if declines:
-            daemon.asks.decline(ask.id, reason, by=name, via="link")
+            daemon.asks.decline(ask.id, reason, Actor.link_holder(name))
         else:
-            daemon.asks.answer(ask.id, answers, by=name, via="link")
+            daemon.asks.answer(ask.id, answers, Actor.link_holder(name))
     except AlreadySettled:
         ask = daemon.asks.get(ask.id)
         late = not _is_repeat(ask, name, None if declines else answers, reason)

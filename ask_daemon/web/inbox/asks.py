@@ -46,8 +46,8 @@ class Draft(Value):
 
 @routes.add("GET", "/ui/list", Role.OWNER)
 async def ask_list(request: web.Request, daemon: Daemon) -> web.StreamResponse:
-    recent = daemon.history.table.latest(RECENT_SHOWN)
-    values = pending_values(daemon) | {"recent": recent, "trouble_count": daemon.outbox.table.trouble_count()}
+    recent = daemon.history.latest(RECENT_SHOWN)
+    values = pending_values(daemon) | {"recent": recent, "trouble_count": daemon.outbox.trouble_count()}
     values["offering_links"] = daemon.forms.library.offering_links()
     return await html_response("list.html", language_of(request, daemon), **values)
 
@@ -56,7 +56,7 @@ async def ask_list(request: web.Request, daemon: Daemon) -> web.StreamResponse:
 async def ask_page(request: web.Request, daemon: Daemon) -> web.StreamResponse:
     """`?context=no` leaves out the blocks, for a page that already has them."""
     ask = daemon.asks.get(request.match_info["id"])
-    draft = daemon.asks.table.draft(ask)
+    draft = daemon.asks.draft(ask)
     return await _ask_response(
         "ask.html",
         ask,
@@ -87,14 +87,14 @@ async def ask_status(request: web.Request, daemon: Daemon) -> web.StreamResponse
 
 @routes.add("GET", "/ui/asks/{id}/draft", Role.OWNER)
 async def read_draft(request: web.Request, daemon: Daemon) -> web.StreamResponse:
-    return web.json_response(daemon.asks.table.draft(daemon.asks.get(request.match_info["id"])))
+    return web.json_response(daemon.asks.draft(daemon.asks.get(request.match_info["id"])))
 
 
 @routes.add("PUT", "/ui/asks/{id}/draft", Role.OWNER)
 async def save_draft(request: web.Request, daemon: Daemon) -> web.StreamResponse:
     draft = await read_model(request, Draft)
     ask = daemon.asks.get(request.match_info["id"])
-    stored = daemon.asks.table.draft(ask)
+    stored = daemon.asks.draft(ask)
     is_newest = not isinstance(stored, dict) or draft.at > stored.get("at", 0)
     if is_newest:
         # A surface that cannot show these leaves them out, which must not remove them.
@@ -106,21 +106,14 @@ async def save_draft(request: web.Request, daemon: Daemon) -> web.StreamResponse
 
 def pending_values(daemon: Daemon) -> dict[str, object]:
     """What a template needs to list the open asks."""
-    pending = daemon.asks.table.open_summaries(PENDING_SHOWN)
-    presence = {ask.id: presence_of(daemon, ask.id) for ask in pending}
-    replied = {ask.id for ask in pending if daemon.asks.table.last_to_speak(ask.id) == "agent"}
+    pending = daemon.asks.open_summaries(PENDING_SHOWN)
+    presence = {ask.id: daemon.asks.presence(ask.id) for ask in pending}
+    replied = {ask.id for ask in pending if daemon.asks.last_to_speak(ask.id) == "agent"}
     return {"pending": pending, "presence": presence, "replied": replied, "open_count": daemon.asks.open_count}
 
 
-def presence_of(daemon: Daemon, ask_id: str) -> str:
-    if ask_id in daemon.asks.waiters:
-        return "waiting"
-    # With no waiter, only an ask whose agent lacks its id is counted toward abandonment.
-    return "nobody" if ask_id in daemon.asks.unattended_since else "will_return"
-
-
 def _uploaded(daemon: Daemon, ask: Ask) -> list[dict[str, Any]]:
-    return [file.model_dump(include={"id", "name", "kind"}) for file in daemon.attachments.table.of(ask).values()]
+    return [file.model_dump(include={"id", "name", "kind"}) for file in daemon.attachments.of(ask).values()]
 
 
 async def _previous_answers(daemon: Daemon, ask: Ask) -> dict[str, PreviousAnswer]:
@@ -136,4 +129,4 @@ async def _ask_response(
     values["links"] = [
         daemon.links.personal(ask.id, n) for n in range(len(ask.routing.recipients) if ask.routing else 0)
     ]
-    return await html_response(template, language, ask=ask, presence=presence_of(daemon, ask.id), **values)
+    return await html_response(template, language, ask=ask, presence=daemon.asks.presence(ask.id), **values)

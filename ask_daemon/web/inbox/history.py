@@ -41,13 +41,12 @@ def _in_admin(request: web.Request) -> bool:
 
 @routes.add("GET", "/ui/history", Role.OWNER)
 async def history_page(request: web.Request, daemon: Daemon) -> web.StreamResponse:
-    table = daemon.history.table
     return await html_response(
         "history.html",
         language_of(request, daemon),
         query=_query(request),
-        projects=table.projects(),
-        agents=table.agents(),
+        projects=daemon.history.projects(),
+        agents=daemon.history.agents(),
         statuses=list(_OUTCOMES),
         in_admin=_in_admin(request),
     )
@@ -71,14 +70,14 @@ async def history_rows(request: web.Request, daemon: Daemon) -> web.StreamRespon
 
 def _gist(record: Record, language: str, daemon: Daemon) -> str:
     has_picks = any(answer.selected for answer in record.response.answers)
-    return gist(record.response, daemon.asks.table.questions(record.summary) if has_picks else (), translator(language))
+    return gist(record.response, daemon.asks.questions(record.summary) if has_picks else (), translator(language))
 
 
 @routes.add("GET", "/ui/history/count", Role.OWNER)
 async def history_count(request: web.Request, daemon: Daemon) -> web.StreamResponse:
     """`asOf` lets the deletion that follows spare whatever is settled while the person thinks it over."""
     await daemon.history.catch_up()
-    return web.json_response({"count": daemon.history.table.count(_query(request)), "asOf": daemon.asks.clock()})
+    return web.json_response({"count": daemon.history.count(_query(request)), "asOf": daemon.asks.clock()})
 
 
 @routes.add("GET", "/ui/history/export.{format:json|csv}", Role.OWNER)

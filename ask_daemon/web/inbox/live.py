@@ -11,9 +11,8 @@ from typing import Any, Literal
 from aiohttp import WSCloseCode, WSMessage, WSMsgType, web
 
 from ask_daemon.config.settings import Settings
+from ask_daemon.model.events import AccessRevoked, AdminEvent, AlertRaised, AskEvent, SettingsChanged
 from ask_daemon.service.asks import Asks
-from ask_daemon.service.events import Change
-from ask_daemon.surfaces.alerts import Alert
 from ask_daemon.surfaces.terminals import Terminal
 from ask_daemon.web.routes import Role, Routes
 from ask_daemon.web.state import Daemon
@@ -51,11 +50,11 @@ def attach(daemon: Daemon) -> None:
     def tabs() -> list[_Viewer]:
         return [viewer for viewer in viewers if viewer.kind == "browser"]
 
-    def on_change(change: Change) -> None:
+    def on_ask(event: AskEvent) -> None:
         for viewer in viewers:
-            viewer.send({"type": change.kind, "id": change.ask_id})
+            viewer.send({"type": event.wire_name, "id": event.ask_id})
 
-    def on_alert(alert: Alert) -> None:
+    def on_alert(alert: AlertRaised) -> None:
         # The tab used last is the likeliest to be allowed sound. An alert has text, so it must still be signed in.
         tab = next((tab for tab in reversed(tabs()) if daemon.access.identify(tab.token).is_owner), None)
         if tab:
@@ -63,26 +62,25 @@ def attach(daemon: Daemon) -> None:
             text = {"type": "alert", "ids": list(alert.ask_ids), "title": alert.title, "body": alert.body}
             tab.send({**text, "chime": settings.sound, "notify": settings.notification and not alert.on_desktop})
 
-    def on_settings() -> None:
+    def on_settings(event: SettingsChanged) -> None:
         message = _settings_message(daemon.config.current)
         for tab in tabs():
             tab.send(message)
 
-    def on_delivery() -> None:
+    def on_admin(event: AdminEvent) -> None:
         for tab in tabs():
             tab.send({"type": "delivery"})
 
-    daemon.outbox.watchers.append(on_delivery)
-
-    def on_revoked() -> None:
+    def on_revoked(event: AccessRevoked) -> None:
         for viewer in viewers:
             if not daemon.access.identify(viewer.token).is_owner:
                 viewer.dropped.set()
 
-    daemon.access.on_revoked.append(on_revoked)
-    daemon.asks.events.subscribe(on_change)
-    daemon.attention.alert_listeners.append(on_alert)
-    daemon.config.listeners.append(on_settings)
+    daemon.events.subscribe(AskEvent, on_ask)
+    daemon.events.subscribe(AlertRaised, on_alert)
+    daemon.events.subscribe(SettingsChanged, on_settings)
+    daemon.events.subscribe(AdminEvent, on_admin)
+    daemon.events.subscribe(AccessRevoked, on_revoked)
 
 
 def proof_for(browser_id: str, request: web.Request, daemon: Daemon) -> str:
@@ -126,9 +124,9 @@ async def _serve(socket: web.WebSocketResponse, request: web.Request, daemon: Da
     viewers.insert(0, viewer)
     try:
         with contextlib.ExitStack() as presence:
-            presence.enter_context(daemon.attention.watching(viewer.kind))
+            presence.enter_context(daemon.viewers.watching(viewer.kind))
             if viewer.terminal:
-                presence.enter_context(daemon.attention.terminals.connected(viewer.terminal))
+                presence.enter_context(daemon.terminals.connected(viewer.terminal))
             await _until_one_ends(_write(socket, viewer), _read(socket, viewer, viewers), viewer.dropped.wait())
     finally:
         viewers.remove(viewer)
@@ -160,7 +158,7 @@ async def _read(socket: web.WebSocketResponse, viewer: _Viewer, viewers: list[_V
             viewers.remove(viewer)
             viewers.append(viewer)
         elif said.get("type") == "holding" and viewer.terminal:
-            viewer.terminal.holding.add(str(said.get("id")))
+            viewer.terminal.queued.add(str(said.get("id")))
 
 
 async def _until_one_ends(*coroutines: Coroutine[Any, Any, object]) -> None:

@@ -10,10 +10,11 @@ from mcp.server.context import ServerRequestContext
 from mcp.shared.exceptions import MCPError
 from pydantic import ValidationError
 
+from ask_daemon.model.actor import Actor, Via
 from ask_daemon.model.ask import Ask
 from ask_daemon.model.errors import AskdError, Invalid
+from ask_daemon.model.events import AskSettled
 from ask_daemon.model.parsing import storable
-from ask_daemon.service.events import Change
 from ask_daemon.tools import elicitation
 from ask_daemon.web.mcp.exchange import Exchange
 from ask_daemon.web.state import Daemon
@@ -50,14 +51,13 @@ class Dialog:
             except (MCPError, ValidationError) as error:
                 log.info("The client's dialog failed: %s", type(error).__name__)
 
-        def close_when_settled(change: Change) -> None:
-            if change == Change("settled", ask.id) and asyncio.current_task() is not shown:
+        def close_when_settled(event: AskSettled) -> None:
+            if event.ask_id == ask.id and asyncio.current_task() is not shown:
                 shown.cancel()
 
-        events = self._daemon.asks.events
         shown = self._daemon.tasks.start(run())
-        events.subscribe(close_when_settled)
-        shown.add_done_callback(lambda _: events.unsubscribe(close_when_settled))
+        unsubscribe = self._daemon.events.subscribe(AskSettled, close_when_settled)
+        shown.add_done_callback(lambda _: unsubscribe())
         return shown
 
     def require(self, ask: Ask, request: types.ElicitRequestFormParams) -> types.InputRequiredResult:
@@ -87,6 +87,6 @@ class Dialog:
             return
         try:
             answers = elicitation.answers_from(ask.form, storable(result.content))
-            self._daemon.asks.answer(ask.id, answers, by="owner", via="elicitation")
+            self._daemon.asks.answer(ask.id, answers, Actor.owner(Via.ELICITATION))
         except (AskdError, ValidationError) as error:
             log.info("The client's dialog did not settle the ask: %s", type(error).__name__)

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from ask_daemon.model.base import Value
 from ask_daemon.model.errors import Invalid, NotFound
+from ask_daemon.model.events import AccessRevoked
 from ask_daemon.model.parsing import parse_json, validated
 from ask_daemon.service.access import Credential
 from ask_daemon.service.joining import is_running
@@ -41,7 +42,7 @@ class Link:
         self._sessions: dict[str, Session] = {}
         self._between_polls: dict[str, asyncio.TimerHandle] = {}
         self._recorder = Recorder(daemon.places.handshake_cache_file, str(daemon.config.path), _tools_in_force(daemon))
-        daemon.access.on_revoked.append(self._close_remote)
+        daemon.events.subscribe(AccessRevoked, lambda _: self._close_remote())
         self.routes = [
             Route("POST", "/link/sessions", Role.AGENT, self._open),
             Route("POST", "/link/sessions/{id}", Role.AGENT, self._receive),
@@ -127,7 +128,7 @@ class Link:
     def _offer_desktop(self, session: Session, daemon: Daemon) -> None:
         # BROWSER names a program to run, so only someone who could run it anyway may set it.
         if session.credential is Credential.LOCAL_AGENT:
-            daemon.attention.desktop.offer(session.hello.desktop)
+            daemon.desktop.offer(session.hello.desktop)
 
     def _expect_poll(self, session: Session, silent_for: float = 0) -> None:
         local = session.credential is Credential.LOCAL_AGENT

@@ -36,17 +36,17 @@ class Wait:
         self._dialog = Dialog(daemon, exchange, context)
 
     async def run(self, watch: Watch) -> Reply | types.InputRequiredResult:
-        asks, attention, ask = self._daemon.asks, self._daemon.attention, watch.ask
-        waiter = self._exchange.claim(asks.waiters.add(ask.id))
+        asks, router, ask = self._daemon.asks, self._daemon.router, watch.ask
+        waiter = self._exchange.claim(asks.add_waiter(ask.id))
         if tool := catalog.TOOLS.get(ask.dialect):
             self._budget = min(self._budget, tool.longest_wait)
             if tool.names_ask_on_failure and self._exchange.tell_shim:
                 self._exchange.tell_shim(ask.id)
         if watch.asking:
-            attention.present(ask)
+            router.present(ask)
         if watch.block:
-            await self._block(waiter, until=lambda: attention.is_unseen(ask.id))
-        unseen = attention.take_unseen(ask.id)
+            await self._block(waiter, until=lambda: router.is_unseen(ask.id))
+        unseen = router.take_unseen(ask.id)
 
         if unseen and watch.block and watch.asking and not ask.routing and (request := self._dialog.request_for(ask)):
             if self._context.protocol_version in MODERN_PROTOCOL_VERSIONS:
@@ -56,7 +56,7 @@ class Wait:
 
     async def after_dialog(self, params: types.CallToolRequestParams) -> Reply | types.InputRequiredResult:
         ask = self._dialog.resume(params)
-        if ask.status is Status.OPEN and not self._daemon.attention.viewers.present.is_set():
+        if ask.status is Status.OPEN and not self._daemon.viewers.present.is_set():
             return self._reply(ask, unseen=True)
         return await self.run(Watch(ask))
 
@@ -79,13 +79,13 @@ class Wait:
 
     async def _block(self, waiter: Waiter, until: Callable[[], bool]) -> None:
         """Until the ask is settled, the person asks back, the call is gone, the budget is spent, or `until` holds."""
-        while self._daemon.asks.is_open(waiter.ask_id) and not waiter.released and not until():
-            waiter.woken.clear()
-            if self._daemon.asks.table.awaits_reply(waiter.ask_id):
-                return
-            if not (seconds := await self._next_stretch()):
-                return
-            await waiter.wait(seconds)
+        waiting = self._daemon.waiting
+
+        def done() -> bool:
+            return until() or self._daemon.asks.last_to_speak(waiter.ask_id) == "person"
+
+        while not waiting.is_over(waiter, done) and (seconds := await self._next_stretch()):
+            await waiting.wait(waiter, seconds, done)
 
     async def pause(self, until: asyncio.Future[Any]) -> None:
         """For tools that wait on something other than an ask."""

@@ -5,31 +5,24 @@ import json
 import logging
 import time
 from collections import OrderedDict
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ask_daemon.config.sources import Config
-from ask_daemon.model.ask import Ask, Summary
+from ask_daemon.model.ask import Ask
 from ask_daemon.model.base import iso_time
 from ask_daemon.model.errors import StorageFailed
+from ask_daemon.model.events import AskDeleted, AskFiling, AskOpened, AskSettled
 from ask_daemon.model.lifecycle import Status
 from ask_daemon.render.i18n import negotiate
 from ask_daemon.service.asks import Asks
-from ask_daemon.service.events import Change
+from ask_daemon.service.events import Events
 from ask_daemon.service.history import History
 from ask_daemon.store.artifacts import PAGE, RESPONSE, SPEC, Artifacts, Backlog, place_of
-from ask_daemon.tools.catalog import report
 
 log = logging.getLogger(__name__)
 
 LULL_SECONDS = 0.25  # while asks come and go, one folder is written in this time; in a lull, all of them
-
-
-def recorded_result(ask: Ask) -> object:
-    """What the tool that asked returns for it."""
-    reply = report(ask)
-    return "\n\n".join(reply.texts) if reply.structured is None else reply.structured
 
 
 def page_of(ask: Ask, language: str) -> str:
@@ -41,12 +34,19 @@ def page_of(ask: Ask, language: str) -> str:
 class Audit:
     """One worker does all the writing and removing, so a deletion cannot be overtaken by a write."""
 
-    def __init__(self, root: Path, asks: Asks, history: History, config: Config) -> None:
-        self.artifacts = Artifacts(root)
-        self._asks = asks
-        self._history = history
-        self._config = config
-        self._backlog = Backlog(asks.table.database)
+    def __init__(
+        self,
+        artifacts: Artifacts,
+        backlog: Backlog,
+        events: Events,
+        asks: Asks,
+        history: History,
+        config: Config,
+        recorded_result: Callable[[Ask], object],
+    ) -> None:
+        self.artifacts = artifacts
+        self._backlog, self._events, self._asks, self._history = backlog, events, asks, history
+        self._config, self._recorded_result = config, recorded_result
         # Ordered sets. An ask that has just opened is known by its id alone, so that opening costs no query.
         self._to_write: OrderedDict[str, None] = OrderedDict()
         self._to_remove: OrderedDict[str, None] = OrderedDict()
@@ -56,28 +56,30 @@ class Audit:
         self._task: asyncio.Task[None] | None = None
 
     def start(self) -> None:
-        self._asks.events.subscribe(self._on_change)
-        self._history.on_filing.append(self._on_filing)
-        self._history.on_deleted.append(self._on_deleted)
+        self._events.subscribe(AskOpened, self._on_opened)
+        self._events.subscribe(AskSettled, lambda _: self._note_busy())
+        self._events.subscribe_in_transaction(AskFiling, self._on_filing)
+        self._events.subscribe_in_transaction(AskDeleted, self._on_deleted)
         self._task = asyncio.create_task(self._work())
 
     def stop(self) -> None:
         if self._task:
             self._task.cancel()
 
-    def _on_change(self, change: Change) -> None:
-        if change.kind in ("opened", "settled"):
-            self._busy_until = time.monotonic() + LULL_SECONDS
-        if change.kind == "opened":
-            self._queue(self._to_write, change.ask_id)
+    def _note_busy(self) -> None:
+        self._busy_until = time.monotonic() + LULL_SECONDS
 
-    async def _on_filing(self, ask: Ask) -> None:
-        self._backlog.add(place_of(ask))
-        self._queue(self._to_write, ask.id)
+    def _on_opened(self, event: AskOpened) -> None:
+        self._note_busy()
+        self._queue(self._to_write, event.ask_id)
 
-    def _on_deleted(self, ask: Summary) -> None:
-        self._backlog.add(place_of(ask))
-        self._queue(self._to_remove, place_of(ask))
+    def _on_filing(self, event: AskFiling) -> None:
+        self._backlog.add(place_of(event.ask))
+        self._queue(self._to_write, event.ask.id)
+
+    def _on_deleted(self, event: AskDeleted) -> None:
+        self._backlog.add(place_of(event.ask))
+        self._queue(self._to_remove, place_of(event.ask))
 
     def _queue(self, queue: OrderedDict[str, None], key: str) -> None:
         queue[key] = None
@@ -110,22 +112,22 @@ class Audit:
             # Each step checks whether the ask still exists, so only one of them will act.
             self._queue(self._to_remove, place)
             self._queue(self._to_write, _id_at(place))
-        places = [place_of(ask) for ask in self._asks.table.open_summaries()]
+        places = [place_of(ask) for ask in self._asks.open_summaries()]
         if places:
             for place in await asyncio.to_thread(lambda: [at for at in places if not self.artifacts.has(at, PAGE)]):
                 self._queue(self._to_write, _id_at(place))
 
     async def _remove(self, place: str) -> None:
-        if not self._history.table.has(_id_at(place)):
+        if not self._history.has(_id_at(place)):
             await asyncio.to_thread(self.artifacts.remove, place)
             self._backlog.clear(place)
 
     async def _write(self, ask_id: str) -> None:
-        ask = self._asks.table.get(ask_id)
+        ask = self._asks.find(ask_id)
         if ask is None:
             return
         language = negotiate(self._config.current.language, ask.form.locale or "")
-        await asyncio.to_thread(self._write_files, ask, self._asks.table.arguments(ask_id), language)
+        await asyncio.to_thread(self._write_files, ask, self._asks.arguments(ask_id), language)
         if ask.status is not Status.OPEN and place_of(ask) not in self._to_remove:
             self._backlog.clear(place_of(ask))
 
@@ -135,7 +137,7 @@ class Audit:
             return
         texts = {SPEC: _document(ask, ask.created_at, args=arguments), PAGE: page_of(ask, language)}
         if is_settled:
-            texts[RESPONSE] = _document(ask, ask.settled_at or ask.created_at, result=recorded_result(ask))
+            texts[RESPONSE] = _document(ask, ask.settled_at or ask.created_at, result=self._recorded_result(ask))
         self.artifacts.write(place, texts, durable=is_settled)
 
 

@@ -1,4 +1,4 @@
-"""Deciding when to interrupt: once for a burst of asks or for a reply, and one reminder."""
+"""Notifications: one for a burst of asks or for a reply, and one reminder."""
 
 import asyncio
 import time
@@ -7,12 +7,15 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ask_daemon.config.sources import Config
+from ask_daemon.model.ask import Ask
 from ask_daemon.model.base import shorten
+from ask_daemon.model.events import AlertRaised, DraftSaved
 from ask_daemon.render.i18n import negotiate, translator
 from ask_daemon.render.plain import inert
 from ask_daemon.service.asks import Asks
-from ask_daemon.service.events import Change
-from ask_daemon.service.tasks import BackgroundTasks
+from ask_daemon.service.events import Events
+from ask_daemon.service.surface import Surface
+from ask_daemon.service.tasks import BackgroundTasks, resolved
 from ask_daemon.surfaces.desktop import Desktop
 from ask_daemon.surfaces.notifier import Notifier
 
@@ -25,46 +28,54 @@ class Alert:
     ask_ids: list[str]
     title: str
     body: str
-    on_desktop: bool = False
     identifier: str | None = None
     raised_at: float = field(default_factory=time.monotonic)
 
 
-class Alerts:
+class NotificationSurface(Surface):
+    name = "notification"
+
     def __init__(
-        self, asks: Asks, config: Config, desktop: Desktop, tasks: BackgroundTasks, on_click: Callable[[str], object]
-    ):
-        self.listeners: list[Callable[[Alert], None]] = []
+        self,
+        events: Events,
+        asks: Asks,
+        config: Config,
+        desktop: Desktop,
+        tasks: BackgroundTasks,
+        on_click: Callable[[str], object],
+    ) -> None:
+        self._events = events
         self._asks, self._config, self._desktop, self._tasks, self._on_click = asks, config, desktop, tasks, on_click
         self._notifier = Notifier(desktop)
         self._gathered: list[str] = []
         self._showing: list[Alert] = []
         self._reminders: dict[str, asyncio.TimerHandle] = {}
-        asks.events.subscribe(self._on_change)
+        self._announced: set[str] = set()
+        events.subscribe(DraftSaved, lambda event: self._cancel_reminder(event.ask_id))
 
-    def _on_change(self, change: Change) -> None:
-        if change.kind in ("opened", "errand") and self._is_news(change):
-            self._announce(change.ask_id)
-            self._remind_later(change.ask_id)
-        elif change.kind == "remarked" and self._asks.table.last_to_speak(change.ask_id) == "agent":
-            self._raise([change.ask_id], "reply")
-            self._remind_later(change.ask_id)
-        elif change.kind in ("settled", "drafted") and (reminder := self._reminders.pop(change.ask_id, None)):
+    def show(self, ask: Ask) -> asyncio.Future[bool]:
+        if ask.id not in self._announced:
+            self._announced.add(ask.id)
+            self._announce(ask.id)
+            self._remind_later(ask.id)
+        return resolved(False)  # it points to the ask, and cannot take an answer
+
+    def update(self, ask: Ask) -> None:
+        self._raise([ask.id], "reply")
+        self._remind_later(ask.id)
+
+    def withdraw(self, ask: Ask) -> None:
+        self._announced.discard(ask.id)
+        self._cancel_reminder(ask.id)
+        self._withdraw_settled()
+
+    def _cancel_reminder(self, ask_id: str) -> None:
+        if reminder := self._reminders.pop(ask_id, None):
             reminder.cancel()
-        if change.kind == "settled":
-            self._withdraw_settled()
 
     def _remind_later(self, ask_id: str) -> None:
         if ask_id not in self._reminders and (delay := self._config.current.reminder_seconds):
             self._reminders[ask_id] = self._tasks.later(delay, self._remind)
-
-    def _is_news(self, change: Change) -> bool:
-        """An ask for other people is news to the owner only once nobody else can get it."""
-        routing = self._asks.table.routing(change.ask_id)
-        if routing is None or change.kind == "opened":
-            return routing is None or routing.needs_owner
-        known = change.ask_id in self._gathered or any(change.ask_id in alert.ask_ids for alert in self._showing)
-        return routing.needs_owner and not known and self._asks.is_open(change.ask_id)
 
     def _announce(self, ask_id: str) -> None:
         if self._showing and time.monotonic() - self._showing[-1].raised_at < BURST_SECONDS:
@@ -87,7 +98,7 @@ class Alerts:
 
     def _raise(self, ask_ids: list[str], kind: Literal["one", "reply", "reminder"]) -> None:
         ask_ids = list(filter(self._asks.is_open, ask_ids))
-        if not ask_ids or not (first := self._asks.table.get(ask_ids[0])):
+        if not ask_ids or not (first := self._asks.find(ask_ids[0])):
             return
         system_language = self._desktop.variables.get("LANG", "").partition(".")[0].replace("_", "-")
         t = translator(negotiate(self._config.current.language, system_language))
@@ -105,10 +116,10 @@ class Alerts:
 
         if self._config.current.notification:
             alert.identifier = await self._notifier.show(alert.title, alert.body, clicked)
-            alert.on_desktop = alert.identifier is not None
         if any(alert is showing for showing in self._showing):
-            for listener in self.listeners:
-                listener(alert)
+            self._events.notify(
+                AlertRaised(tuple(alert.ask_ids), alert.title, alert.body, alert.identifier is not None)
+            )
         elif alert.identifier:  # settled while it was being shown
             await self._notifier.withdraw(alert.identifier)
 

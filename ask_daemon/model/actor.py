@@ -1,0 +1,35 @@
+"""Who settles an ask, and through what."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Via(StrEnum):
+    """Stored, and returned to agents as `via`."""
+
+    BROWSER = "browser"
+    TERMINAL = "terminal"
+    API = "api"
+    ELICITATION = "elicitation"
+    LINK = "link"
+    ABANDONED = "abandoned"  # its agent never came back
+    WINDOW_CLOSED = "window closed"  # the terminal that popped up for it was closed
+
+
+@dataclass(frozen=True)
+class Actor:
+    by: str | None  # "owner", "agent", a recipient's address, or None for askd itself
+    via: Via | None = None
+
+    @classmethod
+    def owner(cls, via: Via) -> "Actor":
+        return cls("owner", via)
+
+    @classmethod
+    def link_holder(cls, name: str) -> "Actor":
+        return cls(name, Via.LINK)
+
+
+AGENT = Actor("agent")
+ASKD = Actor(None)
+ABANDONED = Actor(None, Via.ABANDONED)

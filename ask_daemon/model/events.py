@@ -1,0 +1,134 @@
+"""Everything that one part of the daemon tells the others."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+from ask_daemon.model.ask import Ask, Summary
+from ask_daemon.model.messages import Delivery
+
+
+@dataclass(frozen=True)
+class Event:
+    pass
+
+
+@dataclass(frozen=True)
+class AskEvent(Event):
+    """A change that viewers are told of."""
+
+    wire_name: ClassVar[str]  # its `type` on the WebSocket
+    ask_id: str
+
+
+@dataclass(frozen=True)
+class AskOpened(AskEvent):
+    wire_name = "opened"
+    ask: Ask
+
+
+@dataclass(frozen=True)
+class AskSettled(AskEvent):
+    wire_name = "settled"
+    ask: Ask
+
+
+@dataclass(frozen=True)
+class AskDelivered(AskEvent):
+    wire_name = "delivered"
+
+
+@dataclass(frozen=True)
+class AskDeleted(AskEvent):
+    wire_name = "deleted"
+    ask: Summary
+
+
+@dataclass(frozen=True)
+class WaitingChanged(AskEvent):
+    """It has gained its first waiter, or lost its last."""
+
+    wire_name = "waiting"
+
+
+@dataclass(frozen=True)
+class DeadlineExtended(AskEvent):
+    wire_name = "extended"
+
+
+@dataclass(frozen=True)
+class DraftSaved(AskEvent):
+    wire_name = "drafted"
+
+
+@dataclass(frozen=True)
+class RoutingChanged(AskEvent):
+    wire_name = "errand"
+
+
+@dataclass(frozen=True)
+class MessageAdded(AskEvent):
+    wire_name = "remarked"
+    author: Literal["person", "agent"]
+
+
+@dataclass(frozen=True)
+class AskFiling(Event):
+    """A settled ask is about to be indexed. After a crash, this can come again for the same ask."""
+
+    ask: Ask
+
+
+@dataclass(frozen=True)
+class ShowRequested(Event):
+    """An ask needs showing, and no call is there to ask for that."""
+
+    ask: Ask
+
+
+@dataclass(frozen=True)
+class AlertRaised(Event):
+    ask_ids: tuple[str, ...]
+    title: str
+    body: str
+    on_desktop: bool
+
+
+@dataclass(frozen=True)
+class AdminEvent(Event):
+    """A change to the deliveries, channels or forms that the admin pages list."""
+
+
+@dataclass(frozen=True)
+class OutboxChanged(AdminEvent):
+    """A message was added, or failures were dismissed."""
+
+
+@dataclass(frozen=True)
+class DeliveryUpdated(AdminEvent):
+    delivery: Delivery
+    message_id: str | None = None  # the receiving service's own, once it is sent
+
+
+@dataclass(frozen=True)
+class ChannelsChanged(AdminEvent):
+    pass
+
+
+@dataclass(frozen=True)
+class FormChanged(AdminEvent):
+    slug: str
+
+
+@dataclass(frozen=True)
+class ResponsesChanged(FormChanged):
+    """Also when the form is closed or deleted, since no more can then come."""
+
+
+@dataclass(frozen=True)
+class SettingsChanged(Event):
+    pass
+
+
+@dataclass(frozen=True)
+class AccessRevoked(Event):
+    """Connections that are already open must check their credential again."""

@@ -1,0 +1,28 @@
+"""The interface of every way to reach a person."""
+
+import asyncio
+from typing import ClassVar, Protocol
+
+from ask_daemon.model.ask import Ask
+
+
+class Surface(Protocol):
+    """The router chooses which surface shows an ask, and when. A surface knows only how."""
+
+    name: ClassVar[str]
+
+    @property
+    def available(self) -> bool:
+        """Whether it is set up."""
+        return True
+
+    def show(self, ask: Ask) -> asyncio.Future[bool]:
+        """Resolves to whether the ask got there. Showing an ask again does not repeat it."""
+
+    def update(self, ask: Ask) -> None:
+        """Its agent has replied to the person."""
+        return
+
+    def withdraw(self, ask: Ask) -> None:
+        """It has been settled, whether or not this surface showed it."""
+        return

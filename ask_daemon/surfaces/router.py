@@ -1,0 +1,199 @@
+"""Choosing which surfaces show an ask and when, and knowing when none could."""
+
+import asyncio
+import functools
+from collections.abc import Callable, Sequence
+
+from ask_daemon.model.ask import Ask
+from ask_daemon.model.events import (
+    AskOpened,
+    AskSettled,
+    MessageAdded,
+    RoutingChanged,
+    SettingsChanged,
+    ShowRequested,
+)
+from ask_daemon.model.lifecycle import Status
+from ask_daemon.service.alarm import Alarm
+from ask_daemon.service.services import Services
+from ask_daemon.service.surface import Surface
+from ask_daemon.service.tasks import resolved
+from ask_daemon.surfaces.viewers import Viewers
+
+PHONE_PATIENCE_SECONDS = 20  # for a message that is paced, or whose service hangs
+GATHER_SECONDS = 0.25
+
+Attempt = Callable[[], asyncio.Future[bool]]
+
+
+class Router:
+    """The policy, whole:
+
+    - An ask that names people is mailed to them. Any other needs the owner, as does one whose mail has all failed.
+    - An ask that needs the owner raises a notification, and is shown in the first window that can take it.
+    - It goes to the phone after `forwardMinutes`, or at once if no window can take it. If that fails too, it is unseen.
+    """
+
+    def __init__(
+        self,
+        services: Services,
+        viewers: Viewers,
+        *,
+        notifications: Surface,
+        windows: Sequence[Surface],
+        phones: Sequence[Surface],
+    ) -> None:
+        self._asks, self._shown, self._consent = services.asks, services.shown, services.consent
+        self._config, self._tasks, self._viewers = services.config, services.tasks, viewers
+        self._email: Surface = services.recipients
+        self._notifications, self._windows, self._phones = notifications, windows, phones
+        self._unreported: dict[str, asyncio.Future[bool]] = {}  # whether each was seen, until its agent is told
+        self._forwarded: dict[str, set[str]] = {}  # the phone surfaces that each ask has been given to
+        self._alarm = Alarm(self._sweep)
+        self.start, self.stop = self._alarm.start, self._alarm.stop
+        events = services.events
+        events.subscribe_in_transaction(AskOpened, self._on_opening)
+        events.subscribe_in_transaction(AskSettled, self._on_settling)
+        events.subscribe(AskOpened, self._on_opened)
+        events.subscribe(AskSettled, self._on_settled)
+        events.subscribe(RoutingChanged, self._on_routing)
+        events.subscribe(MessageAdded, self._on_message)
+        events.subscribe(ShowRequested, lambda event: self.present(event.ask))
+        events.subscribe(SettingsChanged, self._on_settings)
+
+    def present(self, ask: Ask) -> None:
+        """Bring it before the owner now. A call does this for each ask that it opens or continues."""
+        if not _waits_on_owner(ask):
+            return
+        attempts: list[Attempt] = [functools.partial(window.show, ask) for window in self._windows]
+        attempts.append(lambda: self._forward_now(ask))
+        may_open = ask.auto_open and self._config.current.auto_open_browser  # if not, the owner has chosen to look
+        seen = self._unreported[ask.id] = self._first_success(ask.id, attempts) if may_open else resolved(True)
+        seen.add_done_callback(lambda _: self._wake_if_unseen(ask.id))
+
+    def _wake_if_unseen(self, ask_id: str) -> None:
+        if self.is_unseen(ask_id):
+            self._asks.nudge(ask_id)
+
+    def is_unseen(self, ask_id: str) -> bool:
+        """Whether the agent has yet to be told that the ask could not be shown."""
+        seen = self._unreported.get(ask_id)
+        if seen is None or not seen.done() or seen.cancelled() or seen.result():
+            return False
+        forwarded = self._for_the_owner(ask_id)
+        if self._viewers.present.is_set() or any(self._shown.was_sent(forwarded, one.name) for one in self._phones):
+            self._unreported[ask_id] = resolved(True)
+            return False
+        return True
+
+    def take_unseen(self, ask_id: str) -> bool:
+        """True only once: the agent can then wait."""
+        if unseen := self.is_unseen(ask_id):
+            self._unreported[ask_id] = resolved(True)
+        return unseen
+
+    def _first_success(self, ask_id: str, attempts: Sequence[Attempt]) -> asyncio.Future[bool]:
+        """Done at once if no attempt takes time, so that a call which does not wait still learns the outcome."""
+        attempt, rest = attempts[0](), attempts[1:]
+        if not rest:
+            return attempt
+        if attempt.done():
+            return attempt if attempt.result() else self._first_success(ask_id, rest)
+
+        async def in_the_end() -> bool:  # shielded, since other asks share these futures
+            if await asyncio.shield(attempt) or not self._asks.is_open(ask_id):
+                return True
+            return await asyncio.shield(self._first_success(ask_id, rest))
+
+        return self._tasks.start(in_the_end())
+
+    def _forward_now(self, ask: Ask) -> asyncio.Future[bool]:
+        if not (phones := [phone for phone in self._phones if phone.available]):
+            return resolved(False)
+        forwarded = self._asks.get(self._for_the_owner(ask.id))
+        attempts = [self._forward(forwarded, phone) for phone in phones]
+        if all(attempt.done() for attempt in attempts):
+            return resolved(any(attempt.result() for attempt in attempts))
+        return self._tasks.start(_any_success(attempts))
+
+    def _forward(self, ask: Ask, phone: Surface) -> asyncio.Future[bool]:
+        self._forwarded.setdefault(ask.id, set()).add(phone.name)
+        return phone.show(ask)
+
+    def _for_the_owner(self, ask_id: str) -> str:
+        """A request whose mail is held is not forwarded itself: the ask to allow its address is."""
+        routing = self._asks.routing(ask_id)
+        held = (person.address for person in (routing.recipients if routing else ()) if person.status == "held")
+        return next(filter(None, map(self._consent.ask_about, held)), ask_id)
+
+    def _sweep(self) -> float | None:
+        """Forward the asks that have waited long enough."""
+        now, waits = self._asks.clock(), []
+        for phone in (phone for phone in self._phones if phone.available):
+            patience = self._config.current.forward_minutes * 60
+            for summary in self._shown.not_shown_on(phone.name, now):
+                if (wait := summary.created_at + patience - now) > 0:
+                    waits.append(wait)
+                elif phone.name not in self._forwarded.get(summary.id, ()):
+                    self._forward(self._asks.get(summary.id), phone)
+        return min(waits, default=None)
+
+    # Surfaces that send through the outbox are called inside the transaction, so that a crash loses no message.
+
+    def _on_opening(self, event: AskOpened) -> None:
+        if event.ask.routing:
+            self._email.show(event.ask)
+
+    def _on_settling(self, event: AskSettled) -> None:
+        for surface in (self._email, *self._phones):
+            surface.withdraw(event.ask)
+
+    def _on_opened(self, event: AskOpened) -> None:
+        if event.ask.routing is None or not event.ask.routing.recipients:  # else `_on_routing` follows
+            self._needs_owner(event.ask)
+
+    def _on_routing(self, event: RoutingChanged) -> None:
+        ask = self._asks.get(event.ask_id)
+        if ask.status is Status.OPEN and ask.needs_owner:
+            self._needs_owner(ask)
+        if not _waits_on_owner(ask):  # its mail is on its way, so it is no longer unseen
+            self._unreported.pop(ask.id, None)
+        elif ask.id not in self._unreported:
+            self.present(ask)  # in case its last recipient has just failed
+
+    def _needs_owner(self, ask: Ask) -> None:
+        self._notifications.show(ask)
+        if any(phone.available for phone in self._phones):
+            self._alarm.ring_within(GATHER_SECONDS)
+
+    def _on_message(self, event: MessageAdded) -> None:
+        if event.author == "agent":
+            ask = self._asks.get(event.ask_id)
+            for surface in (self._notifications, *self._windows, *self._phones):
+                surface.update(ask)
+
+    def _on_settled(self, event: AskSettled) -> None:
+        self._unreported.pop(event.ask_id, None)
+        self._forwarded.pop(event.ask_id, None)
+        for surface in (self._notifications, *self._windows):
+            surface.withdraw(event.ask)
+
+    def _on_settings(self, event: SettingsChanged) -> None:
+        self._forwarded.clear()  # a surface that was not set up in time can have them again
+        self._alarm.ring_within(0)
+
+
+def _waits_on_owner(ask: Ask) -> bool:
+    """Mail that is held does too, so the agent must hear if the owner cannot be reached."""
+    is_held = ask.routing is not None and any(person.status == "held" for person in ask.routing.recipients)
+    return ask.status is Status.OPEN and (ask.needs_owner or is_held)
+
+
+async def _any_success(attempts: Sequence[asyncio.Future[bool]]) -> bool:
+    try:
+        for attempt in asyncio.as_completed(attempts, timeout=PHONE_PATIENCE_SECONDS):
+            if await attempt:
+                return True
+    except TimeoutError:
+        pass
+    return False
