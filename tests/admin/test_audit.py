@@ -2,6 +2,7 @@
 
 import json
 import os
+from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
@@ -72,10 +73,11 @@ def test_the_page_stands_alone(shared, open_page):
 
 
 def test_a_failed_write_fails_no_ask_and_a_crash_loses_no_file(askd):
-    day = Path(askd.start().runtime["data"]) / askd.details(first := askd.ask("First?"))["createdAt"][:10]
-    written(askd, first, "render.html")
+    day = written(askd, askd.ask("First?"), "render.html").parent.parent
     day.rename(day.with_name("aside"))
-    day.write_text("in the way")
+    days = [day, day.with_name(str(date.fromisoformat(day.name) + timedelta(days=1)))]  # midnight may pass
+    for each in days:
+        each.write_text("in the way")
     blocked, still_open = askd.ask("Blocked?"), askd.ask("Open?")
     assert askd.answer(blocked, freeText="yes")["status"] == "answered"
     until(lambda: "audit trail is behind" in askd.log)
@@ -83,7 +85,8 @@ def test_a_failed_write_fails_no_ask_and_a_crash_loses_no_file(askd):
     crashed = askd.ask("Crashed?")
     askd.answer(crashed, freeText="no")
     pid = askd.kill()
-    day.unlink()
+    for each in days:
+        each.unlink()
     askd.start().await_successor(pid)
     for ask_id, text in ((blocked, "yes"), (crashed, "no")):
         assert document(askd, ask_id, "response.json")["result"]["answers"][0]["freeText"] == text
@@ -94,17 +97,21 @@ def test_deletion_and_retention_take_only_their_own_folders(askd):
     deleted, old, still_open = (askd.ask(text) for text in ("Deleted?", "Old?", "Open?"))
     for ask_id in (deleted, old):
         askd.answer(ask_id, freeText="yes")
-    day = written(askd, old, "response.json").parent.parent
-    written(askd, still_open, "render.html")
-    foreign = day.with_name("2001-01-01") / ("f" * 32)
+    written(askd, old, "response.json")
+    pages = [written(askd, ask_id, "render.html") for ask_id in (deleted, old, still_open)]
+    days = {page.parent.parent for page in pages}  # two, if midnight has passed
+    foreign = Path(askd.runtime["data"], "2001-01-01", "f" * 32)
     foreign.mkdir(parents=True)
     askd.owner("DELETE", f"/ui/asks/{deleted}")
     pid = askd.kill()
     askd.configure(retentionDays=1e-9).start().await_successor(pid)
-    until(lambda: [path.name for path in day.iterdir()] == [still_open], "only the open ask's folder to be left")
+    until(
+        lambda: [path.name for day in days for path in day.glob("*")] == [still_open],
+        "only the open ask's folder to be left",
+    )
     assert [ask["id"] for ask in askd.asks()] == [still_open]
 
     askd.answer(still_open, freeText="yes")
     askd.owner("DELETE", "/ui/history")
-    until(lambda: not day.exists(), "the empty day to go")
+    until(lambda: not any(day.exists() for day in days), "the empty day to go")
     assert foreign.is_dir()

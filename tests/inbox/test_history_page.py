@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import time
 
 from playwright.sync_api import expect
 
@@ -11,8 +12,8 @@ def settle(daemon, question, text, **agent):
     daemon.answer(daemon.ask(question, **agent), freeText=text)
 
 
-def open_history(daemon, open_page):
-    page = open_page(daemon.link())
+def open_history(daemon, open_page, **options):
+    page = open_page(daemon.link(), **options)
     page.get_by_role("link", name="History").click()
     return page
 
@@ -21,7 +22,8 @@ def test_search_filter_open_and_come_back(daemon, open_page):
     settle(daemon, "使用哪个数据库？", "PostgreSQL")
     settle(daemon, "Which cache?", "Redis", name="codex", folder="/src/billing")
     daemon.answer(daemon.ask(APPROVAL), approved=False)
-    page = open_history(daemon, open_page)
+    # A zone in which it is about noon, so that "today" cannot end during the test.
+    page = open_history(daemon, open_page, timezone_id=f"Etc/GMT{time.gmtime().tm_hour - 12:+}")
     titles = page.locator(".record .title")
     expect(page.locator(".record .outcome")).to_have_text(["Rejected", "Answered", "Answered"])
     expect(page.locator(".history h2").first).to_have_text("today")
