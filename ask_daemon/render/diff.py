@@ -6,7 +6,7 @@ from typing import Literal
 
 LineKind = Literal["context", "added", "removed", "hunk", "meta"]
 
-HUNK = re.compile(r"@@ -(\d{1,12})(?:,(\d{1,12}))? \+(\d{1,12})(?:,(\d{1,12}))? @@")
+_HUNK = re.compile(r"@@ -(\d{1,12})(?:,(\d{1,12}))? \+(\d{1,12})(?:,(\d{1,12}))? @@")
 _GIT_PATHS = re.compile(r'diff --git "?a/(.{1,4096}?) "?b/(.+)$')
 _SIGNS: dict[str, LineKind] = {"+": "added", "-": "removed", " ": "context"}
 
@@ -40,6 +40,43 @@ class File:
         return sum(line.kind == kind for line in self.lines)
 
 
+class LineCounter:
+    """Where a reader is in a hunk. Before a header with numbers there is nothing to count."""
+
+    old: int | None  # the next line's number on each side
+    new: int | None
+    old_left: int  # how many more lines the header announced
+    new_left: int
+
+    def __init__(self) -> None:
+        self.start_hunk("")
+
+    @property
+    def expects_more(self) -> bool:
+        return self.old_left > 0 or self.new_left > 0
+
+    def start_hunk(self, line: str) -> None:
+        header = _HUNK.match(line)
+        self.old, self.old_left = (int(header[1]), int(header[2] or 1)) if header else (None, 0)
+        self.new, self.new_left = (int(header[3]), int(header[4] or 1)) if header else (None, 0)
+
+    def count(self, line: str) -> tuple[int | None, int | None]:
+        """Move past a line of the hunk; its number on each side."""
+        old, new = (None if line[:1] == "+" else self.old), (None if line[:1] == "-" else self.new)
+        if old is not None:
+            self.old, self.old_left = old + 1, self.old_left - 1
+        if new is not None:
+            self.new, self.new_left = new + 1, self.new_left - 1
+        return old, new
+
+    def read(self, line: str) -> None:
+        """For text that may not all be a diff: any line but a numbered header or a hunk's own is ignored."""
+        if _HUNK.match(line):
+            self.start_hunk(line)
+        elif not line or line[0] in _SIGNS:
+            self.count(line)
+
+
 def parse_diff(text: str, path: str | None = None) -> list[File]:
     """`path` names the file when the diff itself does not."""
     if text.count("\r\n") == text.count("\n"):
@@ -65,16 +102,11 @@ def _path_in(header: str, prefix: str) -> str | None:
 
 
 class _Parser:
-    _old: int | None  # the next line's number on each side
-    _new: int | None
-    _old_left: int  # how many more lines the hunk's header promised
-    _new_left: int
-
     def __init__(self, lines: list[str], path: str | None) -> None:
         self._lines = lines
         self._files = [File(new_path=path)]
         self._in_git_header = False
-        self._start_hunk(None)
+        self._counter = LineCounter()
 
     def parse(self) -> list[File]:
         index = 0
@@ -103,32 +135,21 @@ class _Parser:
 
     def _hunk_claims_pair(self, following: str) -> bool:
         """Whether "--- x", "+++ y" is the line "-- x" changed to "++ y". A model's counts are often too high."""
-        left = (self._old_left, self._new_left)
+        left = (self._counter.old_left, self._counter.new_left)
         return min(left) > 0 and (left == (1, 1) or not following.startswith("@@"))
 
     def _body_line(self, line: str) -> Line:
         if line.startswith("@@"):
             self._in_git_header = False
-            self._start_hunk(HUNK.match(line))
+            self._counter.start_hunk(line)
             return Line("hunk", line)
         kind = _SIGNS.get(line[:1])
         if line.startswith("\\ ") or (kind is None and self._in_git_header):
             return Line("meta", line)
         self._in_git_header = False
-        old, new = (None if kind == "added" else self._old), (None if kind == "removed" else self._new)
-        if old is not None:
-            self._old, self._old_left = old + 1, self._old_left - 1
-        if new is not None:
-            self._new, self._new_left = new + 1, self._new_left - 1
-        return Line(kind or "context", line[1:] if kind else line, old, new)
+        return Line(kind or "context", line[1:] if kind else line, *self._counter.count(line))
 
     def _start_file(self) -> File:
         self._files.append(File())
-        self._start_hunk(None)
+        self._counter = LineCounter()
         return self._files[-1]
-
-    def _start_hunk(self, header: re.Match[str] | None) -> None:
-        self._old = int(header[1]) if header else None
-        self._new = int(header[3]) if header else None
-        self._old_left = int(header[2] or 1) if header else 0
-        self._new_left = int(header[4] or 1) if header else 0
