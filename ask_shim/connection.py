@@ -9,6 +9,7 @@ import os
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
+from ask_shim import __version__
 from ask_shim.runtime import Runtime
 
 TYPE_CHECKING = False
@@ -43,6 +44,11 @@ class Connection:
     def __init__(self, url: str, token: str | None, runtime: Runtime | None = None) -> None:
         self.url, self.token, self.runtime = url, token, runtime
         self._http: http.client.HTTPConnection | None = None
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether it leads to a daemon on this machine that is older than this code."""
+        return bool(self.runtime and self.runtime.older_than(__version__))
 
     def twin(self) -> Connection:
         return Connection(self.url, self.token, self.runtime)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ask_shim import __version__, runtime
+from ask_shim import runtime
 from ask_shim.connection import Connection, Unreachable
 from ask_shim.places import Places
 
@@ -20,16 +20,12 @@ def find(places: Places) -> Connection | None:
     return connection
 
 
-def is_current(connection: Connection) -> bool:
-    return not (connection.runtime and connection.runtime.older_than(__version__))
-
-
 def find_or_start(places: Places, flags: Mapping[str, object] | None = None) -> Connection:
     """A connection to a daemon at least as new as this code. `flags` apply only if one has to be started."""
     if connection := find(places):
-        if is_current(connection):
+        if not connection.is_outdated:
             return connection
         connection.close()
     from ask_shim.launch import start
 
-    return start(places, flags or {})
+    return start(places, flags or {}, find)

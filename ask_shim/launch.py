@@ -9,15 +9,16 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import IO, Any
 
 import filelock
 
 from ask_shim import desktop, files, runtime
 from ask_shim.connection import Connection, DaemonError
-from ask_shim.discovery import find, is_current
 from ask_shim.places import Places
+
+Find = Callable[[Places], Connection | None]
 
 BOOT_SECONDS = 60
 UNRESPONSIVE_SECONDS = 15
@@ -31,15 +32,16 @@ _CREATE_BREAKAWAY_FROM_JOB = 0x01000000
 _CREATE_NO_WINDOW = 0x08000000
 
 
-def start(places: Places, flags: Mapping[str, object]) -> Connection:
+def start(places: Places, flags: Mapping[str, object], find: Find) -> Connection:
+    """Start a daemon, unless `find` shows that another process has."""
     try:
         files.make_private_folder(places.runtime_folder)
         earlier_failure = files.stamp(places.failure_file)
-        with _turn_to_start(places) as started_by_another:
+        with _start_lock(places, find) as started_by_another:
             if not started_by_another and files.stamp(places.failure_file) != earlier_failure:
-                # It failed while this shim stood in line; trying in turn would keep the last client waiting long.
+                # It failed while this shim waited for the lock; trying in turn would keep the last client waiting long.
                 raise _failure(places, str(files.read_object(places.failure_file).get("cause")))
-            return started_by_another or _start_alone(places, flags)
+            return started_by_another or _start_under_lock(places, flags, find)
     except OSError as error:
         raise _failure(places, f"{error}.") from error
 
@@ -86,16 +88,15 @@ def _failure(places: Places, cause: str) -> DaemonError:
     return DaemonError(f"The askd daemon could not start. {cause} Its log is {places.log_file}")
 
 
-def _usable(places: Places) -> Connection | None:
-    connection = find(places)
-    if connection and not is_current(connection):
+def _unless_outdated(connection: Connection | None) -> Connection | None:
+    if connection and connection.is_outdated:
         connection.close()
         return None
     return connection
 
 
 @contextlib.contextmanager
-def _turn_to_start(places: Places) -> Iterator[Connection | None]:
+def _start_lock(places: Places, find: Find) -> Iterator[Connection | None]:
     """Hold the start lock, unless whoever holds it gets a daemon running first."""
     lock = filelock.FileLock(places.start_lock, mode=0o600)
     give_up = time.monotonic() + BOOT_SECONDS
@@ -103,7 +104,7 @@ def _turn_to_start(places: Places) -> Iterator[Connection | None]:
         try:
             lock.acquire(timeout=0.1)
         except filelock.Timeout:
-            if connection := _usable(places):
+            if connection := _unless_outdated(find(places)):
                 yield connection
                 return
             continue
@@ -124,14 +125,14 @@ def is_locked(places: Places) -> bool:
         return True
 
 
-def _start_alone(places: Places, flags: Mapping[str, object]) -> Connection:
+def _start_under_lock(places: Places, flags: Mapping[str, object], find: Find) -> Connection:
     previous = runtime.read(places)
     inherited = previous.overrides if previous else {}
     attempts = 0
     give_up = time.monotonic() + UNRESPONSIVE_SECONDS
     while True:
         if connection := find(places):
-            if is_current(connection):
+            if not connection.is_outdated:
                 return connection
             stop(connection)
         elif is_locked(places):

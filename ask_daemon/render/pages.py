@@ -1,5 +1,9 @@
-"""The Jinja environment."""
+"""Rendering the Jinja templates. Run as a program, it renders one large page for the daemon."""
 
+import logging
+import pickle
+import subprocess
+import sys
 from collections.abc import Mapping
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -8,14 +12,16 @@ from ask_daemon.model.answers import Answer
 from ask_daemon.model.base import iso_time, shorten
 from ask_daemon.model.form import Form
 from ask_daemon.render import forms
-from ask_daemon.render.apart import render_apart
 from ask_daemon.render.i18n import translator
 from ask_daemon.render.invisible import has_invisible, reveal_html
 from ask_daemon.render.markdown import Prose, code_spans
 from ask_daemon.render.parser import Budget
 from ask_daemon.render.webapp import WEBAPP
 
+log = logging.getLogger(__name__)
+
 LARGE_FORM_CHARACTERS = 100_000
+SUBPROCESS_TIMEOUT_SECONDS = 60
 _SHOW_THE_FORM = ("ask.html", "archive.html", "guest/form.html")
 
 _ENVIRONMENT = Environment(
@@ -40,11 +46,23 @@ def render(template: str, language: str, /, **values: object) -> str:
     """A large form takes a second or more, so call this in a thread."""
     form = _form_in(values) if template in _SHOW_THE_FORM and values.get("with_context", True) else None
     if form and len(form.model_dump_json(exclude={"pictures"}, exclude_defaults=True)) > LARGE_FORM_CHARACTERS:
-        return render_apart(template, language, values) or render_here(template, language, values, Budget(elements=0))
-    return render_here(template, language, values)
+        page = _render_in_subprocess(template, language, values)
+        return page or _render_in_process(template, language, values, Budget(elements=0))
+    return _render_in_process(template, language, values)
 
 
-def render_here(template: str, language: str, values: Mapping[str, object], budget: Budget | None = None) -> str:
+def _render_in_subprocess(template: str, language: str, values: Mapping[str, object]) -> str | None:
+    """None if that failed. A thread would share the GIL with the event loop, and slow every other agent's answer."""
+    command, job = [sys.executable, "-P", "-m", __name__], pickle.dumps((template, language, dict(values)))
+    try:
+        done = subprocess.run(command, input=job, capture_output=True, timeout=SUBPROCESS_TIMEOUT_SECONDS, check=True)
+    except (OSError, subprocess.SubprocessError) as error:
+        log.warning("A large page is shown without formatting. %s", error)
+        return None
+    return done.stdout.decode()
+
+
+def _render_in_process(template: str, language: str, values: Mapping[str, object], budget: Budget | None = None) -> str:
     t, form = translator(language), _form_in(values)
     return _ENVIRONMENT.get_template(template).render(
         values, t=t, prose=Prose(t, form.pictures if form else None, budget)
@@ -54,3 +72,7 @@ def render_here(template: str, language: str, values: Mapping[str, object], budg
 def _form_in(values: Mapping[str, object]) -> Form | None:
     form = values.get("form") or getattr(values.get("ask"), "form", None)
     return form if isinstance(form, Form) else None
+
+
+if __name__ == "__main__":
+    sys.stdout.buffer.write(_render_in_process(*pickle.load(sys.stdin.buffer)).encode())
