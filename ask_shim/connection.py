@@ -50,7 +50,7 @@ class Connection:
         """Whether it leads to a daemon on this machine that is older than this code."""
         return bool(self.runtime and self.runtime.older_than(__version__))
 
-    def twin(self) -> Connection:
+    def clone(self) -> Connection:
         return Connection(self.url, self.token, self.runtime)
 
     def close(self) -> None:

@@ -20,7 +20,7 @@ VARIABLES = (
     "LANG",
 )
 _FOLDERS = ("XDG_CONFIG_HOME", "XDG_DATA_HOME")
-_GENERATIONS = 4  # a client, and the wrappers (uvx, sh, node) around it or the shim
+_MAX_ANCESTORS = 4  # a client, and the wrappers (uvx, sh, node) around it or the shim
 
 
 def variables() -> dict[str, str]:
@@ -40,7 +40,7 @@ def _ancestors() -> list[dict[str, str]]:
     pid = os.getppid()
     with contextlib.suppress(OSError):
         user = os.stat("/proc/self").st_uid
-        while pid > 1 and len(environments) < _GENERATIONS and os.stat(f"/proc/{pid}").st_uid == user:
+        while pid > 1 and len(environments) < _MAX_ANCESTORS and os.stat(f"/proc/{pid}").st_uid == user:
             with open(f"/proc/{pid}/environ", "rb") as file:
                 pairs = (os.fsdecode(entry).partition("=") for entry in file.read().split(b"\0"))
                 environments.append({name: value for name, _, value in pairs})

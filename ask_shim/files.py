@@ -35,16 +35,16 @@ def write_private(path: str, data: bytes, *, durable: bool = True) -> None:
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        _past_readers(lambda: os.replace(temporary, path))
+        _retry_while_open(lambda: os.replace(temporary, path))
     except OSError:
         remove(temporary)
         raise
     if durable:
         for folder in changed:
-            _flush_names(folder)
+            _fsync_folder(folder)
 
 
-def _flush_names(folder: str) -> None:
+def _fsync_folder(folder: str) -> None:
     """Flushing a file does not flush its name, nor those of the new folders above it."""
     try:
         descriptor = os.open(folder, os.O_RDONLY)
@@ -56,7 +56,7 @@ def _flush_names(folder: str) -> None:
         return  # Windows cannot open a folder, and some file systems cannot flush one
 
 
-def _past_readers(change: Callable[[], None]) -> None:
+def _retry_while_open(change: Callable[[], None]) -> None:
     """Windows refuses to replace or remove a file for the moment that another process has it open."""
     for _ in range(50 if os.name == "nt" else 0):
         try:
@@ -68,7 +68,7 @@ def _past_readers(change: Callable[[], None]) -> None:
 
 def remove(path: str) -> None:
     try:
-        _past_readers(lambda: os.remove(path))
+        _retry_while_open(lambda: os.remove(path))
     except FileNotFoundError:
         return
 

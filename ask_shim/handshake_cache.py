@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 _VERSION_IN_META = "io.modelcontextprotocol/protocolVersion"
 _CAPABILITIES_IN_META = "io.modelcontextprotocol/clientCapabilities"
-_MOST_RECORDINGS = 64
+_MAX_ENTRIES = 64
 
 
 class Conversation:
@@ -53,16 +53,16 @@ def load(path: str) -> dict[str, Any]:
 class Recorder:
     """The daemon's side."""
 
-    def __init__(self, path: str, config_file: str, tools_in_force: str) -> None:
-        """`tools_in_force` stands for what the replies depend on besides the release and the config file."""
+    def __init__(self, path: str, config_file: str, active_tools: str) -> None:
+        """`active_tools` stands for what the replies depend on besides the release and the config file."""
         self._path = path
-        self._header = {"version": __version__, "config": config_file, "tools": tools_in_force}
+        self._header = {"version": __version__, "config": config_file, "tools": active_tools}
         stored = files.read_object(path)
         if any(stored.get(name) != value for name, value in self._header.items()):
             files.remove(path)
 
     def record(self, key: str, result: object) -> None:
         replies = load(self._path)
-        if replies.get(key) != result and len(replies) < _MOST_RECORDINGS:
+        if replies.get(key) != result and len(replies) < _MAX_ENTRIES:
             stored = {**self._header, "stamp": files.stamp(self._header["config"]), "replies": replies | {key: result}}
             files.write_private(self._path, json.dumps(stored).encode(), durable=False)

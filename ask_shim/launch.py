@@ -51,7 +51,7 @@ def stop(connection: Connection) -> None:
     with contextlib.suppress(DaemonError):  # it may be gone before its answer arrives
         connection.request("POST", "/link/stop")
     connection.close()
-    if connection.runtime and not _ended(connection.runtime, UNRESPONSIVE_SECONDS):
+    if connection.runtime and not _wait_for_exit(connection.runtime, UNRESPONSIVE_SECONDS):
         kill(connection.runtime)
 
 
@@ -64,7 +64,7 @@ def kill(found: runtime.Runtime) -> bool:
         return False
     with contextlib.suppress(psutil.Error):
         process.kill()
-    return _ended(found, 5)
+    return _wait_for_exit(found, 5)
 
 
 def _process(found: runtime.Runtime) -> Any:
@@ -77,9 +77,9 @@ def _process(found: runtime.Runtime) -> Any:
     return None
 
 
-def _ended(found: runtime.Runtime, seconds: float) -> bool:
-    give_up = time.monotonic() + seconds
-    while _process(found) and time.monotonic() < give_up:
+def _wait_for_exit(found: runtime.Runtime, seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while _process(found) and time.monotonic() < deadline:
         time.sleep(0.02)
     return _process(found) is None
 
@@ -99,8 +99,8 @@ def _unless_outdated(connection: Connection | None) -> Connection | None:
 def _start_lock(places: Places, find: Find) -> Iterator[Connection | None]:
     """Hold the start lock, unless whoever holds it gets a daemon running first."""
     lock = filelock.FileLock(places.start_lock, mode=0o600)
-    give_up = time.monotonic() + BOOT_SECONDS
-    while time.monotonic() < give_up:
+    deadline = time.monotonic() + BOOT_SECONDS
+    while time.monotonic() < deadline:
         try:
             lock.acquire(timeout=0.1)
         except filelock.Timeout:
@@ -129,20 +129,20 @@ def _start_under_lock(places: Places, flags: Mapping[str, object], find: Find) -
     previous = runtime.read(places)
     inherited = previous.overrides if previous else {}
     attempts = 0
-    give_up = time.monotonic() + UNRESPONSIVE_SECONDS
+    deadline = time.monotonic() + UNRESPONSIVE_SECONDS
     while True:
         if connection := find(places):
             if not connection.is_outdated:
                 return connection
             stop(connection)
         elif is_locked(places):
-            if time.monotonic() > give_up:
+            if time.monotonic() > deadline:
                 raise _failure(places, "One is running but does not answer; `askd stop` ends it.")
             time.sleep(0.05)
         else:
             # After a crash, a client's own flags must not move the daemon away from the asks that it had.
             report = _spawn(places, {**flags, **inherited})
-            give_up = time.monotonic() + UNRESPONSIVE_SECONDS
+            deadline = time.monotonic() + UNRESPONSIVE_SECONDS
             if report not in (READY, BUSY, ""):
                 with contextlib.suppress(OSError):
                     files.write_private(places.failure_file, json.dumps({"cause": report}).encode(), durable=False)

@@ -13,16 +13,16 @@ from urllib.parse import urlencode
 
 from ask_shim import __version__, desktop, discovery, framing, project
 from ask_shim.connection import Connection, DaemonError, Refused, Unreachable
-from ask_shim.ledger import Ledger, Outgoing
 from ask_shim.options import Options
 from ask_shim.places import Places
+from ask_shim.tracker import Outgoing, RequestTracker
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 POLL_SECONDS = 50  # under the 60 s after which proxies give up
-REMOTE_PATIENCE_SECONDS = 60
+RECONNECT_SECONDS = 60
 _SESSION_GONE = 404
 
 
@@ -35,13 +35,15 @@ class Session:
 
 
 class Link:
-    def __init__(self, options: Options, places: Places, ledger: Ledger, outbox: queue.SimpleQueue[Outgoing | None]):
-        """None in the outbox is a nudge to look at the session again."""
-        self._options, self._places, self._ledger, self._outbox = options, places, ledger, outbox
+    def __init__(
+        self, options: Options, places: Places, tracker: RequestTracker, outbox: queue.SimpleQueue[Outgoing | None]
+    ):
+        """None in the outbox means: check the session again."""
+        self._options, self._places, self._tracker, self._outbox = options, places, tracker, outbox
         self._id = os.urandom(12).hex()
         self._session: Session | None = None
         self._was_connected = False
-        self._pause = 0.0
+        self._backoff = 0.0
 
     def run(self) -> None:
         self._connect()
@@ -51,49 +53,49 @@ class Link:
                 self._recover(self._session)
             elif self._session and outgoing:
                 self._send(self._session, outgoing)
-            elif self._ledger.pending and not self._session:
+            elif self._tracker.pending and not self._session:
                 self._connect()
 
     def close(self) -> None:
-        """Hand in the last receipts. Clients kill half a second after their signal, so this is brief."""
-        if (session := self._session) and (receipts := self._ledger.receipts()):
+        """Send the last receipts. Clients kill half a second after their signal, so this is brief."""
+        if (session := self._session) and (receipts := self._tracker.receipts()):
             with contextlib.suppress(DaemonError):
-                session.connection.twin().request("POST", "/link/receipts", {"receipts": receipts}, timeout=0.3)
+                session.connection.clone().request("POST", "/link/receipts", {"receipts": receipts}, timeout=0.3)
 
     def _recover(self, session: Session) -> None:
         session.connection.close()
         self._session = None
         # A daemon that was stopped on purpose took its runtime file with it, and stays stopped until it is needed.
         crashed = not self._options.url and os.path.exists(self._places.runtime_file)
-        if self._ledger.pending or crashed:
+        if self._tracker.pending or crashed:
             short_lived = time.monotonic() - session.opened < 1
-            self._pause = min(2, self._pause * 2 + 0.01) if short_lived else 0
-            time.sleep(self._pause)
+            self._backoff = min(2, self._backoff * 2 + 0.01) if short_lived else 0
+            time.sleep(self._backoff)
             self._connect()
 
     def _connect(self) -> None:
         try:
-            session = self._open_patiently()
+            session = self._open_with_retries()
         except DaemonError as error:
             print(f"askd-mcp: {error}", file=sys.stderr)
-            for request in self._ledger.pending:
-                self._ledger.fail(request, str(error))
+            for request in self._tracker.pending:
+                self._tracker.fail(request, str(error))
             return
         self._session, self._was_connected = session, True
         threading.Thread(target=self._poll, args=(session,), daemon=True).start()
         # Pending first: a handshake that is complete by then is also complete in the line after.
-        pending = self._ledger.pending
-        for outgoing in (*self._ledger.handshake, *pending):
+        pending = self._tracker.pending
+        for outgoing in (*self._tracker.handshake, *pending):
             self._send(session, outgoing)
 
-    def _open_patiently(self) -> Session:
-        patience = REMOTE_PATIENCE_SECONDS if self._was_connected or not self._options.url else 0
-        give_up = time.monotonic() + patience
+    def _open_with_retries(self) -> Session:
+        timeout = RECONNECT_SECONDS if self._was_connected or not self._options.url else 0
+        deadline = time.monotonic() + timeout
         while True:
             try:
                 return self._open()
             except Unreachable:
-                if time.monotonic() >= give_up:
+                if time.monotonic() >= deadline:
                     raise
                 time.sleep(0.25)
 
@@ -109,9 +111,9 @@ class Link:
             "pid": os.getpid(),
             "folder": project.folder(),
             "desktop": {} if self._options.url else desktop.variables(),
-            "flags": {} if self._options.url else self._options.daemon_wishes,
-            "receipts": self._ledger.receipts(),
-            "replaying": bool(self._ledger.pending),
+            "flags": {} if self._options.url else self._options.requested_settings,
+            "receipts": self._tracker.receipts(),
+            "replaying": bool(self._tracker.pending),
         }
         welcome = connection.request("POST", "/link/sessions", hello)
         if not self._was_connected:
@@ -123,7 +125,7 @@ class Link:
         if session.lost or outgoing.sent_on is session:
             return
         line = outgoing.line
-        if outgoing.id is not None and not self._ledger.is_pending(outgoing):
+        if outgoing.id is not None and not self._tracker.is_pending(outgoing):
             if outgoing.method != "initialize":
                 return
             # The client has its reply; the daemon needs the message all the same.
@@ -136,30 +138,30 @@ class Link:
             session.connection.request("POST", f"{session.path}?{urlencode(query)}", line)
         except Refused as refusal:
             if refusal.status == _SESSION_GONE:
-                self._lose(session)
+                self._mark_lost(session)
             elif outgoing.id is not None:
-                self._ledger.fail(outgoing, str(refusal))
+                self._tracker.fail(outgoing, str(refusal))
         except Unreachable:
-            self._lose(session)
+            self._mark_lost(session)
 
     def _poll(self, session: Session) -> None:
-        connection = session.connection.twin()
+        connection = session.connection.clone()
         try:
             while not session.lost:
-                receipts = self._ledger.receipts()
+                receipts = self._tracker.receipts()
                 body = {"receipts": receipts, "wait": POLL_SECONDS}
                 batch = connection.request("POST", f"{session.path}/poll", body, timeout=POLL_SECONDS + 15)
                 if not batch.get("keepReceipts"):
-                    self._ledger.confirm(receipts)
+                    self._tracker.confirm(receipts)
                 for entry in batch["messages"]:
                     if "message" in entry:
-                        self._ledger.pass_on(entry["message"], entry.get("receipt"))
+                        self._tracker.forward(entry["message"], entry.get("receipt"))
                     elif "ask" in entry:
-                        self._ledger.name_ask(entry["request"], entry["ask"])
+                        self._tracker.set_ask_id(entry["request"], entry["ask"])
                 if batch["ended"]:
-                    self._lose(session)
+                    self._mark_lost(session)
         except DaemonError:
-            self._lose(session)
+            self._mark_lost(session)
         except OSError:
             # The client has closed its end, so nobody is left to relay for.
             self.close()
@@ -167,6 +169,6 @@ class Link:
         finally:
             connection.close()
 
-    def _lose(self, session: Session) -> None:
+    def _mark_lost(self, session: Session) -> None:
         session.lost = True
         self._outbox.put(None)

@@ -44,22 +44,22 @@ def absolute_paths(flags: dict[str, Any]) -> dict[str, Any]:
 
 class Options:
     def __init__(self, arguments: list[str]) -> None:
-        given = plain_pairs(arguments) or (parse(arguments) if arguments else {})
+        given = parse_pairs(arguments) or (parse(arguments) if arguments else {})
         self.url: str | None = given.get("url") or os.environ.get("ASKD_URL") or None
-        self.client = _chosen(CLIENT_FLAGS, given)
+        self.client = _flag_values(CLIENT_FLAGS, given)
         if no_open := given.get("noOpen") or variable("--no-open"):
             self.client["noOpen"] = no_open
         # The daemon reads the variables itself. They are here too, to be compared with a running daemon's settings.
         self.daemon_flags = absolute_paths({key: given[key] for _, key, _, _ in DAEMON_FLAGS if given.get(key)})
-        self.daemon_wishes = absolute_paths(_chosen(DAEMON_FLAGS, given))
-        self.token: str | None = os.environ.get("ASKD_TOKEN", "").strip() or self.daemon_wishes.get("authToken")
+        self.requested_settings = absolute_paths(_flag_values(DAEMON_FLAGS, given))
+        self.token: str | None = os.environ.get("ASKD_TOKEN", "").strip() or self.requested_settings.get("authToken")
 
 
-def _chosen(flags: tuple[tuple[str, str, str, str], ...], given: dict[str, Any]) -> dict[str, Any]:
+def _flag_values(flags: tuple[tuple[str, str, str, str], ...], given: dict[str, Any]) -> dict[str, Any]:
     return {key: value for flag, key, _, _ in flags if (value := given.get(key) or variable(flag))}
 
 
-def plain_pairs(arguments: list[str]) -> dict[str, Any] | None:
+def parse_pairs(arguments: list[str]) -> dict[str, Any] | None:
     """`--flag value`, as `askd install` writes it, without loading argparse into every shim. None for all else."""
     keys = {flag: key for flag, key, _, _ in (*CLIENT_FLAGS, *DAEMON_FLAGS)}
     flags, values = arguments[::2], arguments[1::2]

@@ -87,6 +87,6 @@ def _windows_name() -> str:
 def _mac_hardware_id() -> str:
     import ctypes
 
-    identifier, patience = ctypes.create_string_buffer(16), (ctypes.c_long * 2)(5, 0)
-    ctypes.CDLL(None).gethostuuid(identifier, patience)
+    identifier, timeout = ctypes.create_string_buffer(16), (ctypes.c_long * 2)(5, 0)
+    ctypes.CDLL(None).gethostuuid(identifier, timeout)
     return identifier.raw.hex()[:12]

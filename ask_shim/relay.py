@@ -7,8 +7,8 @@ import queue
 import threading
 
 from ask_shim import framing, handshake_cache
-from ask_shim.ledger import Ledger, Outgoing
 from ask_shim.places import Places
+from ask_shim.tracker import Outgoing, RequestTracker
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,15 +17,15 @@ if TYPE_CHECKING:
     from ask_shim.link import Link
     from ask_shim.options import Options
 
-# Loading the HTTP client would compete with the opening messages, so the link holds back this long unless needed.
-HEAD_START_SECONDS = 0.15
+# Loading the HTTP client would compete with the opening messages, so the link waits this long unless needed.
+LINK_DELAY_SECONDS = 0.15
 
 
 class Relay:
     def __init__(self, options: Options, stdout: IO[bytes]) -> None:
         self._options = options
         self._places = Places()
-        self._ledger = Ledger(stdout)
+        self._tracker = RequestTracker(stdout)
         self._conversation = handshake_cache.Conversation(options.client.get("tools"))
         self._outbox: queue.SimpleQueue[Outgoing | None] = queue.SimpleQueue()
         self._needed = threading.Event()
@@ -36,20 +36,20 @@ class Relay:
         threading.Thread(target=self._run_link, daemon=True).start()
         for item in framing.read(stdin):
             if isinstance(item, framing.Malformed):
-                self._ledger.write(item.reply)
+                self._tracker.write(item.reply)
             else:
-                self._take(Outgoing(*item), item[1])
+                self._handle(Outgoing(*item), item[1])
 
     def close(self) -> None:
         if self._link:
             self._link.close()
 
     def _run_link(self) -> None:
-        self._needed.wait(HEAD_START_SECONDS)
+        self._needed.wait(LINK_DELAY_SECONDS)
         try:
             from ask_shim.link import Link
 
-            self._link = Link(self._options, self._places, self._ledger, self._outbox)
+            self._link = Link(self._options, self._places, self._tracker, self._outbox)
             self._link.run()
         except Exception:
             # With no link, every call would hang. An exit is something that the client can see.
@@ -58,30 +58,30 @@ class Relay:
             traceback.print_exc()
             os._exit(1)
 
-    def _take(self, outgoing: Outgoing, message: dict[str, Any]) -> None:
+    def _handle(self, outgoing: Outgoing, message: dict[str, Any]) -> None:
         if outgoing.method == "initialize":
-            self._ledger.handshake = [outgoing]
+            self._tracker.handshake = [outgoing]
         elif outgoing.method == "notifications/initialized":
-            self._ledger.handshake = [*self._ledger.handshake[:1], outgoing]
+            self._tracker.handshake = [*self._tracker.handshake[:1], outgoing]
         elif outgoing.method == "notifications/cancelled":
             params = message.get("params")
-            if not (isinstance(params, dict) and self._ledger.forget(params.get("requestId"))):
+            if not (isinstance(params, dict) and self._tracker.forget(params.get("requestId"))):
                 return  # OpenCode cancels every call after it has succeeded
 
         if outgoing.id is not None:
-            if (result := self._own_answer(message)) is not None:
-                self._ledger.write(framing.result_reply(outgoing.id, result))
+            if (result := self._local_reply(message)) is not None:
+                self._tracker.write(framing.result_reply(outgoing.id, result))
                 if outgoing.method != "initialize":
                     return
             else:
-                self._ledger.expect_reply(outgoing)
+                self._tracker.expect_reply(outgoing)
                 self._needed.set()
         self._outbox.put(outgoing)
 
-    def _own_answer(self, request: dict[str, Any]) -> object:
-        if request["method"] == "ping" and self._ledger.handshake:
+    def _local_reply(self, request: dict[str, Any]) -> object:
+        if request["method"] == "ping" and self._tracker.handshake:
             return {}  # a keep-alive is no reason to start a stopped daemon
         key = self._conversation.key(request)
-        if key is None or self._options.url or "config" in self._options.daemon_wishes:
+        if key is None or self._options.url or "config" in self._options.requested_settings:
             return None
         return handshake_cache.load(self._places.handshake_cache_file).get(key)

@@ -35,11 +35,11 @@ class Runtime:
         files.write_private(places.runtime_file, json.dumps(vars(self)).encode(), durable=False)
 
     def proof(self, nonce: str) -> str:
-        """The answer to a challenge. It covers the address, so a stranger cannot pass on the real daemon's."""
+        """The answer to a challenge. It covers the address, so another process cannot relay the real daemon's."""
         return hmac.new(self.secret.encode(), f"{self.url} {nonce}".encode(errors="replace"), "sha256").hexdigest()
 
     def older_than(self, version: str) -> bool:
-        return _numbers(self.version) < _numbers(version)
+        return _version_numbers(self.version) < _version_numbers(version)
 
 
 def read(places: Places) -> Runtime | None:
@@ -50,5 +50,5 @@ def read(places: Places) -> Runtime | None:
     return None
 
 
-def _numbers(version: str) -> list[int]:
+def _version_numbers(version: str) -> list[int]:
     return [int(part) for part in re.findall(r"\d+", version)[:3]]

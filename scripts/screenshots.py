@@ -116,7 +116,7 @@ def scratch_daemon() -> Iterator[Scratch]:
             subprocess.run([*askd, "stop"], env=env, check=True, capture_output=True)
 
 
-def photograph(
+def take_screenshots(
     browser: Browser, link: str, path: Path, scheme: Literal["light", "dark"], width: int, height: int
 ) -> None:
     with browser.new_context(
@@ -143,7 +143,7 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
         for scheme in ("light", "dark"):
             link = daemon.url + daemon.call("owner", "/sign-in-links", {"ask": plan})["path"]
-            photograph(browser, link, folder / f"inbox-{scheme}.png", scheme, 1320, 740)
+            take_screenshots(browser, link, folder / f"inbox-{scheme}.png", scheme, 1320, 740)
         browser.close()
 
 

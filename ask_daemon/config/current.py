@@ -1,4 +1,4 @@
-"""The settings in force, for programs that run beside the daemon."""
+"""The current settings, for programs that run beside the daemon."""
 
 import os
 from pathlib import Path

@@ -37,7 +37,7 @@ def network_of(entry: str) -> ipaddress.IPv4Network | ipaddress.IPv6Network | No
 
 
 def push_urls(value: object) -> object:
-    """Only white space parts them, since a URL can hold commas."""
+    """Only white space separates them, since a URL can hold commas."""
     urls = value.split() if isinstance(value, str) else value
     if isinstance(urls, list | tuple) and not all(re.match(r"[A-Za-z0-9]+://", str(url)) for url in urls):
         raise ValueError("each must be an Apprise URL, such as ntfys://ntfy.sh/your-topic")

@@ -90,7 +90,7 @@ def _step(text: str) -> str:
     return next((_indent_at(text, member.start) for member in members.values()), "") or "  "
 
 
-def _written(text: str, value: object, indent: str) -> str:
+def _serialized(text: str, value: object, indent: str) -> str:
     return json.dumps(value, indent=_step(text), ensure_ascii=False).replace("\n", _newline(text) + indent)
 
 
@@ -111,7 +111,9 @@ def assign(text: str, path: Sequence[str], value: object) -> str:
         value = {inner: value}
 
     if member := members.get(key):
-        return text[: member.value_start] + _written(text, value, _indent_at(text, member.start)) + text[member.end :]
+        return (
+            text[: member.value_start] + _serialized(text, value, _indent_at(text, member.start)) + text[member.end :]
+        )
     return _add_child(text, opening, f"{json.dumps(key, ensure_ascii=False)}: ", value)
 
 
@@ -119,7 +121,7 @@ def _add_child(text: str, opening: int, label: str, value: object) -> str:
     children, closing = _children(_strict(text), opening)
     newline, outer = _newline(text), _indent_at(text, opening)
     inner = outer + _step(text)
-    added = f"{newline}{inner}{label}{_written(text, value, inner)}"
+    added = f"{newline}{inner}{label}{_serialized(text, value, inner)}"
     head = text[:closing].rstrip()
     gap = text[len(head) : closing]
     if children:
@@ -144,7 +146,7 @@ def _children(strict: str, opening: int) -> tuple[Mapping[Any, _Member], int]:
     return items, position
 
 
-def _opening_of(strict: str, path: Sequence[str | int]) -> int | None:
+def _container_start(strict: str, path: Sequence[str | int]) -> int | None:
     """Where the object or array at `path` begins, if there is one."""
     opening = strict.find("{")
     for key in path:
@@ -158,7 +160,7 @@ def _opening_of(strict: str, path: Sequence[str | int]) -> int | None:
 def append(text: str, path: Sequence[str], value: object) -> str:
     """`text` with `value` at the end of the array at `path`, which is made if there is none."""
     strict = _strict(text)
-    opening = _opening_of(strict, path)
+    opening = _container_start(strict, path)
     if opening is None or strict[opening] != "[":
         return assign(text, path, [value])
     return _add_child(text, opening, "", value)
@@ -167,7 +169,7 @@ def append(text: str, path: Sequence[str], value: object) -> str:
 def remove(text: str, path: Sequence[str | int]) -> str:
     """`text` without the member or item at `path`. Comments around it stay."""
     strict = _strict(text)
-    if (opening := _opening_of(strict, path[:-1])) is None:
+    if (opening := _container_start(strict, path[:-1])) is None:
         return text
     children, closing = _children(strict, opening)
     if (child := children.get(path[-1])) is None:
@@ -186,7 +188,7 @@ def remove(text: str, path: Sequence[str | int]) -> str:
     if len(before.rstrip()) == opening + 1 and not after.strip():
         before, after = before.rstrip(), ""
     edited = before + after + text[closing:]
-    # An earlier member of the same name would come back into force.
+    # An earlier member of the same name would take effect again.
     return remove(edited, path) if isinstance(path[-1], str) else edited
 
 
@@ -196,5 +198,5 @@ def _without(text: str, position: int) -> str:
 
 def is_bare(text: str, path: Sequence[str]) -> bool:
     """Whether the object or array at `path` holds nothing, not even a comment."""
-    opening = _opening_of(_strict(text), path)
+    opening = _container_start(_strict(text), path)
     return opening is not None and text[opening + 1 :].lstrip()[0] in "}]"

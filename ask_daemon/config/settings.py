@@ -28,14 +28,14 @@ def _language(value: object) -> object:
     return re.split("[-_]", value.strip().lower())[0] if isinstance(value, str) else value
 
 
-def _long_enough(value: int) -> int:
+def _check_timeout(value: int) -> int:
     if value and value < 1000:
         raise ValueError("must be 0 (never) or at least 1000; it is in milliseconds")
     return value
 
 
 Words = Annotated[tuple[str, ...], BeforeValidator(_split)]
-TimeoutMs = Annotated[int, Field(le=limits.LONGEST_TIMEOUT_SECONDS * 1000), AfterValidator(_long_enough)]
+TimeoutMs = Annotated[int, Field(le=limits.LONGEST_TIMEOUT_SECONDS * 1000), AfterValidator(_check_timeout)]
 
 
 class Settings(Value):
@@ -107,7 +107,7 @@ class Settings(Value):
 
     @field_validator("base_url")
     @classmethod
-    def _an_origin(cls, value: str | None) -> str | None:
+    def _check_origin(cls, value: str | None) -> str | None:
         if value is None:
             return None
         url = urlsplit(value.strip().lower())
@@ -118,7 +118,7 @@ class Settings(Value):
 
     @field_validator("auth_token", "admin_token")
     @classmethod
-    def _fits_a_header(cls, value: str | None) -> str | None:
+    def _check_token_characters(cls, value: str | None) -> str | None:
         if value is not None and not re.fullmatch(r"[!-~]+", value):
             raise ValueError("must be ASCII with no spaces, since it travels in an HTTP header")
         return value

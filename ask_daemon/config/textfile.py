@@ -6,7 +6,7 @@ from pathlib import Path
 from ask_daemon.model.errors import Invalid
 
 # UTF-32 first: its little-endian mark begins with UTF-16's.
-_MARKS = (
+_BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
@@ -16,7 +16,7 @@ _MARKS = (
 
 def decode(data: bytes, name: str) -> str:
     """UTF-8, or whatever a byte order mark announces. Line endings are left as they are."""
-    encoding = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), "utf-8-sig")
+    encoding = next((encoding for mark, encoding in _BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8-sig")
     try:
         return data.decode(encoding)
     except UnicodeDecodeError as error:

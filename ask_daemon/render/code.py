@@ -67,7 +67,7 @@ def _line_html(file: File, highlighter: Highlighter) -> list[Markup]:
     html: list[Markup] = []
     for is_code, group in itertools.groupby(file.lines, lambda line: line.kind not in ("hunk", "meta")):
         lines = list(group)
-        # Each side is coloured apart, since only a side is a piece of a real file.
+        # Each side is coloured separately, since only a side is a piece of a real file.
         old, new = (
             iter(highlighter.lines([line.text for line in lines if line.kind != other], lexer if is_code else None))
             for other in ("added", "removed")

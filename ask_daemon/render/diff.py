@@ -116,7 +116,7 @@ class _Parser:
 
     def _take(self, line: str, second: str = "", third: str = "") -> int:
         """Read what starts at `line`; how many lines that was."""
-        if line.startswith("--- ") and second.startswith("+++ ") and not self._hunk_claims_pair(third):
+        if line.startswith("--- ") and second.startswith("+++ ") and not self._pair_is_in_hunk(third):
             file = self._files[-1] if self._in_git_header else self._start_file()
             file.old_path, file.new_path = _path_in(line, "a/"), _path_in(second, "b/")
             file.headers += [line, second]
@@ -133,7 +133,7 @@ class _Parser:
             self._files[-1].lines.append(self._body_line(line))
         return 1
 
-    def _hunk_claims_pair(self, following: str) -> bool:
+    def _pair_is_in_hunk(self, following: str) -> bool:
         """Whether "--- x", "+++ y" is the line "-- x" changed to "++ y". A model's counts are often too high."""
         left = (self._counter.old_left, self._counter.new_left)
         return min(left) > 0 and (left == (1, 1) or not following.startswith("@@"))

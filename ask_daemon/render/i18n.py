@@ -54,8 +54,8 @@ _load = functools.cache(Translator)
 
 
 def translator(language: str) -> Translator:
-    """The translator for a language tag; English for one that askd does not speak."""
-    return _load(_spoken(language) or FALLBACK)
+    """The translator for a language tag; English for one that askd does not support."""
+    return _load(_supported(language) or FALLBACK)
 
 
 def negotiate(setting: str, accept_language: str) -> str:
@@ -65,11 +65,11 @@ def negotiate(setting: str, accept_language: str) -> str:
         tag, _, quality = item.partition(";")
         with contextlib.suppress(ValueError):
             weight = float(quality.strip().removeprefix("q=") or 1)
-            if (language := _spoken(tag)) and weight > best_weight:
+            if (language := _supported(tag)) and weight > best_weight:
                 best, best_weight = language, weight
-    return _spoken(setting) or best
+    return _supported(setting) or best
 
 
-def _spoken(tag: str) -> str | None:
+def _supported(tag: str) -> str | None:
     primary = tag.strip().lower().replace("_", "-").partition("-")[0]
     return primary if primary in LANGUAGES else None

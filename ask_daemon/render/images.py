@@ -5,8 +5,8 @@ import threading
 import warnings
 
 LONGEST_EDGE = 1568
-MOST_BYTES = 700_000  # under 1 MB once it is base64
-MOST_PIXELS = 50_000_000
+MAX_BYTES = 700_000  # under 1 MB once it is base64
+MAX_PIXELS = 50_000_000
 MEDIA_TYPES = {"PNG": "image/png", "JPEG": "image/jpeg", "MPO": "image/jpeg", "GIF": "image/gif", "WEBP": "image/webp"}
 
 _DECODING = threading.Lock()  # one image at a time: a large one takes hundreds of megabytes
@@ -24,7 +24,7 @@ def _scaled(data: bytes) -> tuple[str, bytes, str] | None:
     try:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
             original = Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "GIF", "WEBP"])
-        if original.width * original.height > MOST_PIXELS:
+        if original.width * original.height > MAX_PIXELS:
             return None
         media_type = MEDIA_TYPES[original.format or ""]
         original.draft(None, (LONGEST_EDGE, LONGEST_EDGE))  # a JPEG can be decoded at a fraction of its size
@@ -40,13 +40,13 @@ def _scaled(data: bytes) -> tuple[str, bytes, str] | None:
     copy = io.BytesIO()
     if media_type != "image/jpeg":
         image.save(copy, "PNG")
-        if copy.tell() <= MOST_BYTES:
+        if copy.tell() <= MAX_BYTES:
             return media_type, copy.getvalue(), "image/png"
     opaque = Image.new("RGB", image.size, "white")
     opaque.paste(image, mask=image if image.mode == "RGBA" else None)
     for quality in (88, 70, 45, 20):
         copy = io.BytesIO()
         opaque.save(copy, "JPEG", quality=quality)
-        if copy.tell() <= MOST_BYTES:
+        if copy.tell() <= MAX_BYTES:
             break
     return media_type, copy.getvalue(), "image/jpeg"

@@ -5,7 +5,7 @@ import re
 
 from markupsafe import Markup, escape
 
-_MOST_MARKS = 1_000
+_MAX_MARKS = 1_000
 _INVISIBLE = re.compile(
     "["
     "\x00-\x08\x0b-\x1f\x7f-\x9f"  # controls, apart from tab and line feed
@@ -20,11 +20,11 @@ _INVISIBLE = re.compile(
 
 
 def name_of(match: re.Match[str]) -> str:
-    return _spelled(match[0])
+    return _code_point(match[0])
 
 
 @functools.cache  # so that a flood of one character is many references to one string
-def _spelled(character: str) -> str:
+def _code_point(character: str) -> str:
     return f"⟨U+{ord(character):04X}⟩"
 
 
@@ -42,5 +42,5 @@ def reveal(text: str) -> str:
 
 def reveal_html(text: str) -> Markup:
     """`text` escaped, with each such character marked. In a flood of them, the later ones are only spelled out."""
-    marked, count = _INVISIBLE.subn(_mark, str(escape(text)), _MOST_MARKS)
-    return Markup(reveal(marked) if count == _MOST_MARKS else marked)
+    marked, count = _INVISIBLE.subn(_mark, str(escape(text)), _MAX_MARKS)
+    return Markup(reveal(marked) if count == _MAX_MARKS else marked)

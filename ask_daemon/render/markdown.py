@@ -98,7 +98,7 @@ class _Renderer(RendererHTML):
     def link_open(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
         env["in_link"] = True
         target = str(tokens[idx].attrs["href"])
-        return str(_LINK_OPEN.format(target)) if _SAFE_LINK.match(target) else "<a>"  # a picture is no place to go
+        return str(_LINK_OPEN.format(target)) if _SAFE_LINK.match(target) else "<a>"  # a picture is not a link target
 
     def link_close(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
         env["in_link"] = False

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 LARGE_FORM_CHARACTERS = 100_000
 SUBPROCESS_TIMEOUT_SECONDS = 60
-_SHOW_THE_FORM = ("ask.html", "archive.html", "guest/form.html")
+_FORM_TEMPLATES = ("ask.html", "archive.html", "guest/form.html")
 
 _ENVIRONMENT = Environment(
     loader=FileSystemLoader(WEBAPP / "templates"),
@@ -44,7 +44,7 @@ _ENVIRONMENT.globals.update(filling=forms.filling, in_words=forms.in_words)
 
 def render(template: str, language: str, /, **values: object) -> str:
     """A large form takes a second or more, so call this in a thread."""
-    form = _form_in(values) if template in _SHOW_THE_FORM and values.get("with_context", True) else None
+    form = _form_in(values) if template in _FORM_TEMPLATES and values.get("with_context", True) else None
     if form and len(form.model_dump_json(exclude={"pictures"}, exclude_defaults=True)) > LARGE_FORM_CHARACTERS:
         page = _render_in_subprocess(template, language, values)
         return page or _render_in_process(template, language, values, Budget(elements=0))

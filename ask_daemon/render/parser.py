@@ -41,15 +41,15 @@ def parse_within(budget: Budget, parser: MarkdownIt, text: str, *, exact: bool =
     """None if the text is too costly. `parser` must be `prepared`. `exact` is for text that is to be approved."""
     # Real text has far fewer. Counting by its length keeps a costly text from using up what the questions need.
     allowed = min(budget.elements * 9 // 10, 2 * len(text) + 1000)
-    tally = _Tally(allowed)
-    state = StateCore(text, parser, {"budget": budget, "tally": tally, "exact": exact})
-    state.tokens = _Counted(tally)
+    allowance = _TokenAllowance(allowed)
+    state = StateCore(text, parser, {"budget": budget, "allowance": allowance, "exact": exact})
+    state.tokens = _LimitedTokens(allowance)
     try:
         parser.core.process(state)
-    except _Overdrawn:
+    except _BudgetExceeded:
         budget.elements -= allowed // 2  # or many such texts would each cost as much
         return None
-    budget.elements -= allowed - tally.left
+    budget.elements -= allowed - allowance.left
     if any(token.level >= parser.options.maxNesting - 1 for token in state.tokens):
         return None  # the parser drops what lies deeper
     return state.tokens if budget.affords_addresses(_address_characters(state.tokens)) else None
@@ -63,23 +63,23 @@ def prepared(parser: MarkdownIt) -> MarkdownIt:
     return parser
 
 
-class _Overdrawn(Exception):
+class _BudgetExceeded(Exception):
     pass
 
 
 @dataclass
-class _Tally:
+class _TokenAllowance:
     left: int
 
 
-class _Counted(list[Token]):
-    def __init__(self, tally: _Tally) -> None:
-        self._tally = tally
+class _LimitedTokens(list[Token]):
+    def __init__(self, allowance: _TokenAllowance) -> None:
+        self._allowance = allowance
 
     def append(self, token: Token) -> None:
-        self._tally.left -= 1
-        if self._tally.left < 0:
-            raise _Overdrawn
+        self._allowance.left -= 1
+        if self._allowance.left < 0:
+            raise _BudgetExceeded
         super().append(token)
 
 
@@ -88,7 +88,7 @@ def _parse_inline(state: StateCore) -> None:
     for token in state.tokens:
         if token.type != "inline":
             continue
-        text, token.children = token.content, _Counted(state.env["tally"])
+        text, token.children = token.content, _LimitedTokens(state.env["allowance"])
         brackets = text.count("[")
         if brackets <= budget.brackets and len(_PICTURE_DATA.sub("", text)) <= LONGEST_PARAGRAPH:
             budget.brackets -= brackets

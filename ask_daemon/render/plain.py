@@ -6,12 +6,12 @@ from typing import Any
 from ask_daemon.render.invisible import reveal
 
 # Less than `reveal` marks in code: prose needs its joiners and no-break spaces.
-_ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def inert(text: str) -> str:
     """`text` with escape codes and direction overrides spelled out."""
-    return _ACTIVE.sub(lambda match: reveal(match[0]), text.replace("\r\n", "\n"))
+    return _CONTROLS.sub(lambda match: reveal(match[0]), text.replace("\r\n", "\n"))
 
 
 def who(ask: dict[str, Any]) -> str:

@@ -13,7 +13,7 @@ from ask_daemon.render.invisible import has_invisible
 Span = tuple[int, int]
 
 LONGEST_LINE = 500
-MOST_SPANS = 4  # in a line; more are joined into one
+MAX_SPANS = 4  # in a line; more are joined into one
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+|\s+|.", re.DOTALL)  # kana and Han have no spaces
 _TAG = re.compile(r"(<[^>]*>)")
 
@@ -36,7 +36,7 @@ def changes(old: str, new: str) -> tuple[list[Span], list[Span]]:
     ranges = [[(head, len(words) - tail)] for words in (before, after)]
     if len(before) == len(after):
         differing = [(at, at + 1) for at in range(head, len(before) - tail) if before[at] != after[at]]
-        if len(differing) <= MOST_SPANS:
+        if len(differing) <= MAX_SPANS:
             ranges = [differing, differing]
     removed, added = _offsets(before, ranges[0]), _offsets(after, ranges[1])
     kept = len(old.strip()) - sum(len(old[start:end].strip()) for start, end in removed)

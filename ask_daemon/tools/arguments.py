@@ -54,7 +54,7 @@ class Arguments(BaseModel):
 
     @classmethod
     def reshape(cls, repaired: dict[str, Any], sent: dict[str, Any]) -> dict[str, Any]:
-        """For slips in the shape of one particular object."""
+        """For mistakes in the shape of one particular object."""
         return repaired
 
 

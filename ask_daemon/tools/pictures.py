@@ -57,7 +57,7 @@ def _data_uri(source: str, project: str | None) -> str:
         raise refusal(f"cannot be read ({error.strerror})") from None
 
     # In an <img>, an SVG can neither run a script nor fetch anything.
-    if path.suffix.lower() == ".svg" and len(data) <= images.MOST_BYTES and re.search(rb"<svg[\s>]", data):
+    if path.suffix.lower() == ".svg" and len(data) <= images.MAX_BYTES and re.search(rb"<svg[\s>]", data):
         media_type = "image/svg+xml"
     elif image := images.scaled(data):
         _, data, media_type = image

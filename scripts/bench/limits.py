@@ -14,7 +14,7 @@ from scripts.bench.rig import Figure, Rig
 SPARE_BYTES = 400_000_000
 
 
-class Excess(NamedTuple):
+class OverLimit(NamedTuple):
     limit: str  # as the refusal names it
     body: bytes
     action: str = ""  # on an open ask; none makes a new one
@@ -29,19 +29,19 @@ def _page(**block: object) -> bytes:
     return _json(template="deploy-confirm", blocks=[block])
 
 
-def excesses() -> dict[str, Excess]:
+def excesses() -> dict[str, OverLimit]:
     return {
-        "message": Excess("4 MiB", bytes(64 << 20)),
-        "compressed message": Excess("compressed", gzip.compress(bytes(1 << 20)) * 1000, encoding="gzip"),
-        "context": Excess("500,000", _json(question="?", context="x" * 4_000_000)),
-        "questions": Excess("20", _json(questions=["?"] * 150_000)),
-        "options": Excess("1000", _json(question="?", options=list(range(150_000)))),
-        "nesting": Excess("32", b'{"question":' + b"[" * 4_000_000),
-        "values": Excess("200,000", _json(question="?", unknown=[{}] * 1_300_000)),
-        "values in strings": Excess("200,000", _page(type="table", headers=["a"], rows=["[1,1,1,1,1,1]"] * 190_000)),
-        "nodes": Excess("25,000", _page(type="tree", root={"title": "Root", "children": [1] * 190_000})),
-        "answer": Excess("100000", _json(answers=[{"id": "q1", "freeText": "x" * 4_000_000}]), "/answer"),
-        "attachment": Excess("10 MiB", bytes(64 << 20), "/attachments"),
+        "message": OverLimit("4 MiB", bytes(64 << 20)),
+        "compressed message": OverLimit("compressed", gzip.compress(bytes(1 << 20)) * 1000, encoding="gzip"),
+        "context": OverLimit("500,000", _json(question="?", context="x" * 4_000_000)),
+        "questions": OverLimit("20", _json(questions=["?"] * 150_000)),
+        "options": OverLimit("1000", _json(question="?", options=list(range(150_000)))),
+        "nesting": OverLimit("32", b'{"question":' + b"[" * 4_000_000),
+        "values": OverLimit("200,000", _json(question="?", unknown=[{}] * 1_300_000)),
+        "values in strings": OverLimit("200,000", _page(type="table", headers=["a"], rows=["[1,1,1,1,1,1]"] * 190_000)),
+        "nodes": OverLimit("25,000", _page(type="tree", root={"title": "Root", "children": [1] * 190_000})),
+        "answer": OverLimit("100000", _json(answers=[{"id": "q1", "freeText": "x" * 4_000_000}]), "/answer"),
+        "attachment": OverLimit("10 MiB", bytes(64 << 20), "/attachments"),
     }
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from scripts.bench.rig import Figure, Rig, megabytes, percentile
 
 CALLS_PER_SHIM = 20
-IN_A_ROW = 10_000
+SEQUENTIAL_CALLS = 10_000
 
 
 def _waiting(rig: Rig) -> list[dict[str, str]]:
@@ -20,7 +20,7 @@ def _waiting(rig: Rig) -> list[dict[str, str]]:
     return asks
 
 
-def crowd(rig: Rig) -> Iterator[Figure]:
+def concurrent_calls(rig: Rig) -> Iterator[Figure]:
     rig.start()
     for shims in (5, 50):
         with contextlib.ExitStack() as stack:
@@ -45,16 +45,16 @@ def crowd(rig: Rig) -> Iterator[Figure]:
         )
 
 
-def endurance(rig: Rig) -> Iterator[Figure]:
+def sequential_calls(rig: Rig) -> Iterator[Figure]:
     rig.start()
     with contextlib.closing(rig.shim()) as client:
-        for number in range(1, IN_A_ROW + 1):
+        for number in range(1, SEQUENTIAL_CALLS + 1):
             client.ask(str(number))
             while not (asks := _waiting(rig)):
                 pass
             rig.send_answer(asks[0]["id"], "yes")
             client.read()
             rig.receive()
-            if number in (IN_A_ROW // 10, IN_A_ROW):
+            if number in (SEQUENTIAL_CALLS // 10, SEQUENTIAL_CALLS):
                 value = f"daemon {megabytes([rig.daemon], 'rss'):.0f} MB, {rig.daemon.num_fds()} open files"
                 yield Figure(f"After {number:,} asks in a row", value)

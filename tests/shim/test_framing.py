@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ask_shim import framing
-from ask_shim.ledger import Ledger, Outgoing
+from ask_shim.tracker import Outgoing, RequestTracker
 
 PING = b'{"jsonrpc":"2.0","id":9,"method":"ping"}'
 
@@ -58,11 +58,13 @@ def test_a_malformed_request_gets_its_reply(shared, line, cause):
 @pytest.mark.parametrize("token", [0, "p"])
 def test_progress_that_was_on_its_way_is_dropped_once_its_call_is_cancelled(token):
     written = io.BytesIO()
-    ledger = Ledger(written)
+    tracker = RequestTracker(written)
     progress = {"method": "notifications/progress", "params": {"progressToken": token, "progress": 1}}
-    ledger.expect_reply(Outgoing(b"", {"id": 1, "method": "tools/call", "params": {"_meta": {"progressToken": token}}}))
-    ledger.expect_reply(Outgoing(b"", {"id": 2, "method": "tools/call", "params": {"_meta": []}}))
-    ledger.pass_on(progress)
-    ledger.forget(1)
-    ledger.pass_on(progress)
+    tracker.expect_reply(
+        Outgoing(b"", {"id": 1, "method": "tools/call", "params": {"_meta": {"progressToken": token}}})
+    )
+    tracker.expect_reply(Outgoing(b"", {"id": 2, "method": "tools/call", "params": {"_meta": []}}))
+    tracker.forward(progress)
+    tracker.forget(1)
+    tracker.forward(progress)
     assert written.getvalue() == framing.encode(progress)

@@ -22,7 +22,7 @@ VALUED = {
 }
 _WORDS = sorted({*FORM_WORDS, *KIND_WORDS, *VALUED, "required", "optional", "hidden", "other"})
 _SYNONYMS = {"minimum": "min", "maximum": "max", "approve": "decision", "yesno": "boolean", "multiple": "multi"}
-MOST_FAULTS = 20
+MAX_FAULTS = 20
 
 _HEADING = re.compile(r"(#{1,6})(?:\s+(.*))?")
 _OPTION = re.compile(r"[-*+•–](?:\s+(?:\[([ xX]?)\](?:\s+|$))?(.*))?")
@@ -42,7 +42,7 @@ class InvalidForm(Invalid):
     code = "invalid_form"
 
     def __init__(self, faults: Iterable[Fault]) -> None:
-        self.faults = sorted(set(faults))[:MOST_FAULTS]
+        self.faults = sorted(set(faults))[:MAX_FAULTS]
         super().__init__("\n".join(map(str, self.faults)))
 
 

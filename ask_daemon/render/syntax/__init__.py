@@ -9,7 +9,7 @@ def extend(parser: MarkdownIt) -> None:
     interrupts = ["paragraph", "reference", "blockquote", "list"]
     parser.block.ruler.before("table", "bare_diff", patches.bare_diff, {"alt": interrupts})
     parser.block.ruler.at("fence", patches.fence_around_hunks, {"alt": interrupts})
-    parser.block.ruler.at("table", tables.whole_table, {"alt": ["paragraph", "reference"]})
+    parser.block.ruler.at("table", tables.lossless_table, {"alt": ["paragraph", "reference"]})
     parser.block.ruler.at("paragraph", paragraphs.paragraph_or_drawing)
     parser.core.ruler.after("block", "markers", paragraphs.markers)
-    parser.inline.ruler.before("escape", "literal", literal.keep_characters)
+    parser.inline.ruler.before("escape", "literal", literal.literal_marks)

@@ -17,7 +17,7 @@ _TO_BE_APPROVED = re.compile(r"(?<!\*)\*(?!\*)|(?<=/)\*+|\*++(?=/)|(?<=[A-Za-z0-
 _WINDOWS_PATH = re.compile(r"(?:\b[A-Za-z]:|\\[A-Za-z])\S*+\Z")
 
 
-def keep_characters(state: StateInline, silent: bool) -> bool:
+def literal_marks(state: StateInline, silent: bool) -> bool:
     source, at = state.src, state.pos
     if source[at] not in "*_\\&~":
         return False

@@ -8,7 +8,7 @@ from ask_daemon.render.diff import LineCounter
 
 DIFF_LANGUAGES = ("diff", "patch", "udiff")
 _FILE = r"diff --git |--- .*\n\+\+\+ .*\n@@"
-_START, _RESUMPTION = re.compile(_FILE), re.compile(f"@@|{_FILE}")
+_START, _AFTER_BLANK = re.compile(_FILE), re.compile(f"@@|{_FILE}")
 _HEADER = r"diff |index |(old|new|deleted file|new file) mode |(dis)?similarity |(rename|copy) (from|to) |Binary files "
 _LINE = re.compile(rf"[-+ \\]|@@|Only in |{_HEADER}")
 
@@ -24,7 +24,7 @@ def bare_diff(state: StateBlock, start: int, end: int, silent: bool) -> bool:
         # Editors strip the space from an unchanged blank line, and a carriage return splits a line in two.
         if text := _text(state, line, 0):
             follows_blank = line > stop
-            expected = _RESUMPTION if follows_blank and not counter.expects_more else _LINE
+            expected = _AFTER_BLANK if follows_blank and not counter.expects_more else _LINE
             if not expected.match(state.src, state.bMarks[line]) and (follows_blank or not counter.expects_more):
                 break
             stop = line + 1

@@ -9,7 +9,7 @@ _CELL_END = re.compile(r"\\.|`[^`]*+`|(\|)")
 _BREAK = re.compile(r"(`[^`]*+`)|<br ?/?>", re.IGNORECASE)  # a cell has no other way to start a line
 
 
-def whole_table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+def lossless_table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     first = len(state.tokens)
     if not table(state, start, end, silent):
         return False

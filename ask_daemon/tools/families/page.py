@@ -21,7 +21,7 @@ Result = tuple[dict[str, Any], str]
 
 
 def open_page(call: Call, arguments: dict[str, Any]) -> Watch:
-    """Also the way in for POST /api/ask."""
+    """Also the entry point for POST /api/ask."""
     try:
         form = form_of(spec_from(arguments, call.templates))
     except Invalid as error:

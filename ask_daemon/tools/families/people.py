@@ -19,7 +19,7 @@ from ask_daemon.tools.specs.people import RequestSpec
 
 LONGEST_WAIT_SECONDS = 30 * 60
 DEFAULT_LIFETIME_SECONDS = 3 * 24 * 3600
-OLDER_FORM_ID = "answer"  # marks the one question of a call that gave `question`
+LEGACY_FORM_ID = "answer"  # marks the one question of a call that gave `question`
 _NO_MAIL = {
     "no_server": "askd has no mail server",
     "no_base_url": "askd has no baseUrl that other people can reach",
@@ -27,7 +27,7 @@ _NO_MAIL = {
 
 
 def open_request(call: Call, arguments: dict[str, Any], dialect: str = "ask_human") -> Watch:
-    """Also the way in for POST /api/ask."""
+    """Also the entry point for POST /api/ask."""
     spec, settings = validated(RequestSpec, arguments), call.config.current
     if (spec.approvers or spec.resume_url) and not call.caller.agent.verified:
         raise Unauthorized("Asking anyone but the owner takes a token. `askd token` prints it.")
@@ -37,8 +37,8 @@ def open_request(call: Call, arguments: dict[str, Any], dialect: str = "ask_huma
         except Invalid as error:
             raise Invalid(f"resume_url: {error}") from None
     form = spec.form()
-    if spec.is_older_form:
-        form = form.model_copy(update={"questions": (form.questions[0].model_copy(update={"id": OLDER_FORM_ID}),)})
+    if spec.is_legacy_form:
+        form = form.model_copy(update={"questions": (form.questions[0].model_copy(update={"id": LEGACY_FORM_ID}),)})
     routing = Routing(
         recipients=tuple(Recipient(address=address) for address in dict.fromkeys(p.email for p in spec.approvers)),
         quiet_seconds=spec.chase_seconds or settings.chase_seconds,
@@ -78,7 +78,7 @@ def request_result(ask: Ask, replayed: bool = False, unseen: bool = False) -> di
         if notes := {answer.id: answer.note for _, answer in ask.answered if answer.note}:
             result["notes"] = notes
         question, answer = ask.answered[0]
-        if [question.id for question in ask.form.questions] == [OLDER_FORM_ID] and not answer.skipped:
+        if [question.id for question in ask.form.questions] == [LEGACY_FORM_ID] and not answer.skipped:
             result["answer"] = answer.selected[0] if answer.selected else _value(question, answer)
     if ask.routing:
         result |= _progress(ask.routing)

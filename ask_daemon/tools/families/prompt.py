@@ -14,7 +14,7 @@ from ask_daemon.tools.base import COMPATIBLE_TIMEOUT_SECONDS, Call, Reply, Tool,
 from ask_daemon.tools.result import unanswered_sentence
 from ask_daemon.tools.schema import array, string
 
-MOST_QUESTIONS = 200
+MAX_QUESTIONS = 200
 
 
 class PromptQuestion(Arguments):
@@ -27,7 +27,7 @@ class PromptArguments(Arguments):
     synonyms: ClassVar = {"question": "questions"}
 
     reason: str | None = None
-    questions: list[PromptQuestion] = Field(min_length=1, max_length=MOST_QUESTIONS)
+    questions: list[PromptQuestion] = Field(min_length=1, max_length=MAX_QUESTIONS)
 
 
 async def _ask(call: Call, arguments: dict[str, Any]) -> Watch:

@@ -26,7 +26,7 @@ class FormReference(Arguments):
 
     @field_validator("slug")
     @classmethod
-    def _also_from_its_url(cls, text: str) -> str:
+    def _slug_from_url(cls, text: str) -> str:
         return urlsplit(text.strip()).path.rstrip("/").rpartition("/")[2]
 
 

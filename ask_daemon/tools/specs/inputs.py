@@ -12,7 +12,7 @@ from ask_daemon.tools.specs.defaults import with_default
 from ask_daemon.tools.specs.questions import OptionSpec, check_number_bounds
 
 OTHER_ID = "__other__"
-MOST_PROPERTIES = 200
+MAX_PROPERTIES = 200
 _TEXT_FIELDS = {"placeholder", "multiline", "minlength", "maxlength", "submitlabel"}
 
 
@@ -75,7 +75,7 @@ class PropertySpec(Lengths):
 
 
 class SchemaSpec(Arguments):
-    properties: dict[str, PropertySpec] = Field(min_length=1, max_length=MOST_PROPERTIES)
+    properties: dict[str, PropertySpec] = Field(min_length=1, max_length=MAX_PROPERTIES)
     required: list[str] = Field(default_factory=list)
 
     @model_validator(mode="after")

@@ -10,7 +10,7 @@ from ask_daemon.tools.arguments import Arguments
 from ask_daemon.tools.specs.blocks import BlockSpec
 from ask_daemon.tools.specs.inputs import InputSpec
 
-MOST_BLOCKS = 2000
+MAX_BLOCKS = 2000
 
 
 class DisplaySpec(Arguments):
@@ -22,7 +22,7 @@ class DisplaySpec(Arguments):
 class PageSpec(Arguments):
     title: str
     subtitle: str | None = None
-    blocks: list[BlockSpec] = Field([], max_length=MOST_BLOCKS)
+    blocks: list[BlockSpec] = Field([], max_length=MAX_BLOCKS)
     input: InputSpec = Field(default_factory=lambda: InputSpec.model_validate({}))
     options: DisplaySpec = Field(default_factory=DisplaySpec)
 

@@ -12,7 +12,7 @@ from ask_daemon.model.parsing import InvalidField, validated
 from ask_daemon.tools.arguments import Arguments
 from ask_daemon.tools.specs.questions import OptionSpec, QuestionsSpec
 
-MOST_APPROVERS = 20
+MAX_APPROVERS = 20
 
 
 class Person(Arguments):
@@ -23,7 +23,7 @@ class Person(Arguments):
 
     @field_validator("email")
     @classmethod
-    def _an_address(cls, text: str) -> str:
+    def _check_address(cls, text: str) -> str:
         """Also from "Name <address>"."""
         address = text.strip().rpartition("<")[2].removesuffix(">").lower()
         if not is_email(address) or text.count("@") > 1:
@@ -69,7 +69,7 @@ class RequestSpec(Arguments):
     options: list[OptionSpec] = Field([], max_length=limits.OPTIONS)
     subject: str | None = None
     context: str | None = None
-    approvers: list[Person] = Field([], max_length=MOST_APPROVERS)
+    approvers: list[Person] = Field([], max_length=MAX_APPROVERS)
     visibility: Literal["invite"] = "invite"
     chase_seconds: float | None = Field(None, gt=0, le=limits.LONGEST_TIMEOUT_SECONDS)
     timeout_seconds: float | None = Field(None, ge=0)
@@ -89,7 +89,7 @@ class RequestSpec(Arguments):
         return self
 
     @property
-    def is_older_form(self) -> bool:
+    def is_legacy_form(self) -> bool:
         return not self.questions
 
     def form(self) -> Form:

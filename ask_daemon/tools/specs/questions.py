@@ -57,7 +57,7 @@ class QuestionSpec(Arguments):
             del repaired["editable"]
         elif sent.get("editable") is True:
             raise InvalidField("editable", "it must be the text to edit, such as the command or the message")
-        # "type" for "kind", where it names one. Options speak for themselves, except for how many may be picked.
+        # "type" for "kind", where it names one. Options imply the kind, except for how many may be picked.
         named = str(sent.get("type")).lower()
         if repaired.get("options"):
             return repaired | {"multiSelect": True} if named in ("multi", "multiple") else repaired

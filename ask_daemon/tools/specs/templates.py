@@ -111,7 +111,7 @@ def form_of(spec: Mapping[str, Any]) -> Form:
 
 
 def summary_of(folder: TemplateFolder) -> dict[str, Any]:
-    """What `ask_templates` and its HTTP twin return."""
+    """What `ask_templates` and its HTTP route return."""
     templates, broken = checked_listing(folder)
     listed = [template.model_dump(include={"id", "title", "description"}, exclude_none=True) for template in templates]
     return {"templates": listed} | ({"broken": [entry._asdict() for entry in broken]} if broken else {})
