@@ -110,11 +110,11 @@ class Config:
             for key, name in KEYS.items()
         ]
 
-    def unmet(self, wishes: Mapping[str, object], in_force: Mapping[str, object]) -> list[str]:
-        """The keys among `wishes` whose values this daemon does not have. `in_force` corrects its settings."""
+    def mismatched_keys(self, requested: Mapping[str, object], corrections: Mapping[str, object]) -> list[str]:
+        """The keys among `requested` whose values this daemon does not have. `corrections` override its settings."""
         actual = self.current.model_dump() | self.at_start.model_dump(include={KEYS[key] for key in NEED_RESTART})
-        actual |= in_force
-        wanted = {key: _checked(key, value, key) if key in KEYS else value for key, value in wishes.items()}
+        actual |= corrections
+        wanted = {key: _checked(key, value, key) if key in KEYS else value for key, value in requested.items()}
         return [key for key, value in wanted.items() if value != actual.get(key) and (key, value) != ("port", 0)]
 
     def update(self, changes: Mapping[str, object]) -> None:

@@ -22,7 +22,7 @@ from ask_daemon.tools.specs.forms import (
     checked,
 )
 
-MOST_LISTED = 50
+MAX_LISTED = 50
 
 
 def _outline(reading: Reading) -> dict[str, Any]:
@@ -127,7 +127,7 @@ async def _list_forms(call: Call, arguments: dict[str, Any]) -> Reply:
         for form in library.newest_first()
         if all(word in f"{form.title} {form.slug} {form.agent.project or ''}".casefold() for word in words)
     ]
-    return Reply.of({"forms": [_listing(call, form) for form in found[:MOST_LISTED]], "total": len(found)})
+    return Reply.of({"forms": [_listing(call, form) for form in found[:MAX_LISTED]], "total": len(found)})
 
 
 def _invite_entry(invitation: Invitation) -> dict[str, Any]:

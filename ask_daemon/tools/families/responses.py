@@ -12,7 +12,7 @@ from ask_daemon.tools.form_results import NO_MAIL, cursor_at, number_in, problem
 from ask_daemon.tools.schema import enum, integer, number, string
 from ask_daemon.tools.specs.forms import LONGEST_WAIT_SECONDS, ReadSpec, StatusSpec
 
-MOST_RESPONSES = 200
+MAX_RESPONSES = 200
 PAGE_CHARACTERS = 40_000  # clients cut off a long result, and the cursor would pass over what was cut
 _UNAUTHENTICATED = (
     "These responses are unauthenticated: anyone with the url could have sent them, and could have changed the "
@@ -30,7 +30,7 @@ def _fitting(found: list[Submission]) -> list[Submission]:
 
 
 def _page(call: Call, form: Published, spec: ReadSpec) -> dict[str, Any]:
-    limit, context = min(spec.limit, MOST_RESPONSES), {name: str(value) for name, value in spec.context.items()}
+    limit, context = min(spec.limit, MAX_RESPONSES), {name: str(value) for name, value in spec.context.items()}
     found = call.forms.responses.after(form.slug, number_in(spec.cursor, form), limit + 1, context)
     shown = _fitting(found[:limit])
     has_more = len(found) > len(shown)

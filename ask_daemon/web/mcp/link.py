@@ -154,11 +154,11 @@ def _warnings(hello: Hello, daemon: Daemon) -> list[str]:
     """They name no value, since some are tokens."""
     running = daemon.runtime
     in_force = {"port": urlsplit(running.url).port, "config": running.config, "dataDir": running.data}
-    unmet = daemon.config.unmet(hello.flags, in_force)
+    mismatched = daemon.config.mismatched_keys(hello.flags, in_force)
     return [
         f"{flag} has no effect, because the daemon is already running with another value. `askd stop` ends it."
         for flag, key, _, _ in DAEMON_FLAGS
-        if key in unmet
+        if key in mismatched
     ]
 
 
