@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from ask_daemon.cli.main import COMMANDS, askd
+from ask_daemon.cli.group import COMMANDS, askd
 from ask_daemon.config.sources import Config
 from ask_daemon.store.templates import TemplateFolder
 from ask_daemon.tools.catalog import TOOLS

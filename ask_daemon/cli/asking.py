@@ -2,20 +2,21 @@
 
 import os
 import re
-import signal
 import sys
 from typing import IO, Any, NoReturn
 
 import click
 
 from ask_daemon.cli.completion import open_ask_ids
-from ask_daemon.cli.fences import fence
-from ask_daemon.cli.output import additions, answer_lines, discussion, quoted, say, say_answers, say_json, warn
-from ask_daemon.client.api import Client, warn_unseen, whole_id
+from ask_daemon.cli.output import additions, discussion, quoted, say, say_answers, say_json, warn
+from ask_daemon.client.api import Client, warn_if_unseen, whole_id
 from ask_daemon.client.exits import Exit, exit_for
+from ask_daemon.client.signals import interrupt_on_termination
 from ask_daemon.config import jsonc, textfile
 from ask_daemon.model import limits
 from ask_daemon.model.errors import Invalid
+from ask_daemon.model.results import answer_lines
+from ask_daemon.render.fences import fence
 from ask_daemon.render.invisible import reveal
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, as the API gives it.")
@@ -96,12 +97,9 @@ def ask(
     will_wait = not no_wait and arguments.get("wait") is not False
     result = client.ask(arguments, "askd ask", will_wait=will_wait)
     if not will_wait:
-        if result.get("unseen"):
-            warn_unseen()
+        warn_if_unseen(result)
         _finish(result, as_json)
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
-            signal.signal(getattr(signal, name), signal.default_int_handler)
+    interrupt_on_termination()
     try:
         _finish(client.wait_or_cancel(result), as_json)
     except KeyboardInterrupt:
@@ -117,7 +115,7 @@ def ask(
 def wait(ask_id: str, as_json: bool) -> None:
     """Wait for an ask's answer, and exit as `askd ask` does."""
     try:
-        _finish(Client(owner=False).wait(whole_id(ask_id), warn_unseen), as_json)
+        _finish(Client(owner=False).wait(whole_id(ask_id)), as_json)
     except KeyboardInterrupt:
         sys.exit(Exit.OPEN)
 

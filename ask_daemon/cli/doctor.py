@@ -13,11 +13,11 @@ from urllib.parse import urlsplit
 import click
 
 from ask_daemon.cli.asking import json_option
-from ask_daemon.cli.findings import Finding
 from ask_daemon.cli.output import say, say_json
 from ask_daemon.client.api import Client
 from ask_daemon.config.current import current_config
 from ask_daemon.config.settings import DEFAULT_PORT, Settings
+from ask_daemon.install.findings import Finding
 from ask_daemon.model.errors import AskdError
 from ask_shim import desktop
 from ask_shim.connection import DaemonError
@@ -45,7 +45,7 @@ def doctor(as_json: bool) -> int:
 
 
 def _examine() -> Iterator[Finding]:
-    from ask_daemon.cli.install.checks import check_clients, check_shim
+    from ask_daemon.install.checks import check_clients, check_shim
 
     settings = Settings()
     try:

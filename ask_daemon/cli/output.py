@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from ask_daemon.model.results import answer_lines
 from ask_daemon.render.invisible import reveal
 from ask_daemon.render.pictures import without_data
 from ask_daemon.render.plain import inert
@@ -26,15 +27,6 @@ def warn(text: str) -> None:
 def say_json(value: object) -> None:
     text = json.dumps(value, indent=2, ensure_ascii=False)
     click.echo(_UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
-
-
-def answer_lines(answer: Mapping[str, Any]) -> list[str]:
-    """An entry of a result's `answers`, one line for each thing chosen."""
-    if "approved" in answer:
-        return ["approved" if answer["approved"] else "rejected"]
-    if "value" in answer:
-        return [json.dumps(answer["value"])]
-    return [*answer["selected"], *filter(None, [answer["freeText"]])]
 
 
 def say_answers(answers: list[dict[str, Any]]) -> None:

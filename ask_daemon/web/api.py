@@ -6,6 +6,7 @@ from typing import Any
 
 from aiohttp import web
 
+from ask_daemon.model.action import Action
 from ask_daemon.model.actor import AGENT, Actor, Via
 from ask_daemon.model.answers import Answer
 from ask_daemon.model.ask import Ask
@@ -57,7 +58,13 @@ async def deliver(request: web.Request, daemon: Daemon, ask: Ask, body: object, 
 
 @routes.add("POST", "/api/v1/asks", Role.AGENT)
 async def create(request: web.Request, daemon: Daemon) -> web.Response:
-    watch = await open_ask(daemon.call_by(http_caller(request, daemon)), await read_object(request))
+    return await open_and_reply(request, daemon, await read_object(request))
+
+
+async def open_and_reply(
+    request: web.Request, daemon: Daemon, arguments: dict[str, Any], action: Action | None = None
+) -> web.Response:
+    watch = await open_ask(daemon.call_by(http_caller(request, daemon)), arguments, action)
     result = result_of(watch.ask, replayed=watch.replayed, unseen=daemon.waiting.begin(watch.ask).unseen)
     return await deliver(request, daemon, watch.ask, result, 201)
 

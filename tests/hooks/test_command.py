@@ -1,6 +1,7 @@
 """`askd hook` as a client runs it, against a real daemon."""
 
 import json
+import re
 import subprocess
 import sys
 import time
@@ -8,7 +9,8 @@ import time
 import psutil
 import pytest
 
-from ask_daemon.cli.hooks.config import hook_entries
+from ask_daemon.install.hook_entries import entries_for
+from ask_daemon.integrations import load
 from tests.support.waiting import PATIENCE, until
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and sh")
@@ -76,9 +78,9 @@ def test_an_ask_settled_without_an_answer_decides_nothing(shared, event, action)
 
 def test_a_wait_stays_open_from_one_poll_to_the_next(shared, tmp_path):
     (event := tmp_path / "event.json").write_text(json.dumps(BASH | {"tool_input": {"command": "steady"}}))
-    brisk = "from ask_daemon.cli.hooks import command, waiting; waiting.TURN_SECONDS = 0.4; command.hook(['codex'])"
+    brisk = "from ask_daemon.hooks import run; run.CHECK_SECONDS = 0.4; import ask_daemon.cli.__main__"
     with event.open() as given:
-        hook = shared.spawn(sys.executable, "-c", brisk, stdin=given)
+        hook = shared.spawn(sys.executable, "-c", brisk, "hook", "codex", stdin=given)
     ask_id = shared.waiting("Bash: steady")
     end = time.monotonic() + 1.3
     while time.monotonic() < end:
@@ -94,6 +96,47 @@ def test_comments_reach_the_model_with_the_note_of_a_rejection(shared):
     decision = output(hook)["decision"]
     assert decision["behavior"] == "deny"
     assert all(words in decision["message"] for words in ("Friday", "clean", "keep dist"))
+
+
+def test_a_prompt_carries_its_action_and_is_compared_with_the_file(shared, tmp_path):
+    (tmp_path / "a.txt").write_text("один\n" * 100_000 + "two\n", encoding="utf-8")
+    edit = {"file_path": "a.txt", "content": "один\n" * 100_000 + "три\n"}
+    hook, ask_id = begin(shared, BASH | {"tool_name": "Write", "tool_input": edit, "cwd": str(tmp_path)})
+    form = shared.details(ask_id)["form"]
+    assert form["action"] == {"tool": "Write", "input": edit, "cwd": str(tmp_path)}
+    assert (form["title"], "\n один\n-two\n+три\n" in form["blocks"][0]["markdown"]) == ("Write: a.txt", True)
+    shared.answer(ask_id, approved=True)
+    assert output(hook)["decision"] == {"behavior": "allow"}
+
+
+def test_the_daemon_reads_no_file_for_a_prompt(shared, tmp_path):
+    (path := tmp_path / "a.txt").write_text("on the daemon's disk\n")
+    action = {"tool": "Write", "input": {"file_path": str(path), "content": "new\n"}, "cwd": str(tmp_path)}
+    ask_id = shared.agent("POST", "/api/v1/prompts", {"action": action}).json["id"]
+    (block,) = shared.details(ask_id)["form"]["blocks"]
+    assert "cannot be shown" in block["markdown"] and "daemon's disk" not in block["markdown"]
+
+
+def test_an_ordinary_ask_cannot_carry_an_action(shared):
+    action = {"tool": "Bash", "input": {"command": "ls"}, "cwd": "/"}
+    arguments = {"questions": [{"question": "Drop it?", "kind": "approve"}], "action": action, "wait": False}
+    shim = shared.shim()
+    posted = shared.agent("POST", "/api/v1/asks", arguments).json
+    for result in (posted, shim.result(shim.begin("ask_user", arguments))):
+        assert shared.details(result["id"])["form"]["action"] is None
+
+
+@pytest.mark.parametrize("entry", ["script", "module"])
+def test_the_installed_command_loads_no_library(shared, tmp_path, entry):
+    (event := tmp_path / "event.json").write_text(json.dumps(BASH | {"tool_input": {"command": entry}}))
+    program = [str(shared.programs / "askd")] if entry == "script" else [sys.executable, "-P", "-m", "ask_daemon.cli"]
+    with event.open() as given, (tmp_path / "imports").open("w") as log:
+        words = [*program, "hook", "claude-code", "--home", str(shared.home)]
+        hook = shared.spawn(*words, stdin=given, stderr=log, env={"PYTHONVERBOSE": "1"})
+    shared.answer(shared.waiting(f"Bash: {entry}"), approved=True)
+    assert b'"allow"' in hook.communicate(timeout=PATIENCE)[0]
+    after_start = (tmp_path / "imports").read_text().partition("\nimport 'site'")[2]
+    assert set(re.findall(r"(?m)^import '(\w+)", after_start)) - sys.stdlib_module_names == {"ask_daemon", "ask_shim"}
 
 
 def test_giving_up_withdraws(shared):
@@ -175,7 +218,7 @@ def test_the_installed_line_runs_in_a_shell_and_finds_its_home(shared, tmp_path,
     (odd / "askd").symlink_to(shared.programs / "askd")
     (odd / "home").symlink_to(shared.home)
     monkeypatch.setenv("ASKD_HOME", str(odd / "home"))
-    line = hook_entries("codex", [str(odd / "askd")])["PermissionRequest"][0]["hooks"][0]["command"]
+    line = entries_for(load("codex"), [str(odd / "askd")])["PermissionRequest"][0]["hooks"][0]["command"]
     hook = shared.spawn("sh", "-c", line, env={"ASKD_HOME": None}, stdin=subprocess.PIPE)
     hook.stdin.write(json.dumps(BASH | {"tool_input": {"command": "odd"}}).encode())
     hook.stdin.close()

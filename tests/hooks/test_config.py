@@ -1,22 +1,25 @@
 import json
+import sys
 import tomllib
 
 import pytest
 
-from ask_daemon.cli.hooks.config import WAIT_SECONDS, hook_entries, hooks_file, is_ours, shell_line
+from ask_daemon.install.hook_entries import entries_for, is_ours, shell_line
+from ask_daemon.integrations import all_clients, clients, find, load, wait_budget
+from ask_daemon.integrations.base import HOOK_WAIT_SECONDS
 from ask_shim import __version__
 from tests.support.sandbox import ROOT
 
 
 @pytest.mark.parametrize("command", [["askd"], ["/a b/askd"], ["/bin/python", "-m", "ask_daemon.cli"]])
 def test_entries_are_recognised_and_outlast_the_hook(command):
-    entries = hook_entries("claude-code", command)
+    entries = entries_for(load("claude-code"), command)
     assert list(entries) == ["PreToolUse", "PermissionRequest"]
     for (entry,) in entries.values():
         assert is_ours(entry)
-        assert entry["hooks"][0]["timeout"] > WAIT_SECONDS
-    assert list(hook_entries("codex", command)) == ["PermissionRequest"]
-    assert hook_entries("gemini", command) == {}
+        assert entry["hooks"][0]["timeout"] > HOOK_WAIT_SECONDS
+    assert list(entries_for(load("codex"), command)) == ["PermissionRequest"]
+    assert entries_for(load("gemini"), command) == {}
 
 
 @pytest.mark.parametrize(
@@ -31,17 +34,32 @@ def test_entries_with_anything_of_the_users_are_not_ours(hooks):
     [("claude-code", "'C:/A B/askd.exe' hook claude-code"), ("codex", r'"C:\A B\askd.exe" hook codex')],
 )
 def test_windows_quoting(client, line):
-    assert shell_line([r"C:\A B\askd.exe", "hook", client], client, "win32") == line
+    assert shell_line([r"C:\A B\askd.exe", "hook", client], load(client), "win32") == line
     assert is_ours({"hooks": [{"command": line}]})
 
 
 def test_the_files_follow_the_clients_own_variables(tmp_path, monkeypatch):
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
-    assert hooks_file("claude-code", None) == tmp_path / "claude/settings.json"
-    assert hooks_file("codex", None) == tmp_path / "codex/hooks.json"
-    assert hooks_file("claude-code", tmp_path) == tmp_path / ".claude/settings.local.json"
-    assert hooks_file("codex", tmp_path) == tmp_path / ".codex/hooks.json"
+    assert load("claude-code").hooks.file(None) == tmp_path / "claude/settings.json"
+    assert load("codex").hooks.file(None) == tmp_path / "codex/hooks.json"
+    assert load("claude-code").hooks.file(tmp_path) == tmp_path / ".claude/settings.local.json"
+    assert load("codex").hooks.file(tmp_path) == tmp_path / ".codex/hooks.json"
+
+
+def test_a_client_is_added_by_one_module(tmp_path, monkeypatch):
+    (tmp_path / "new_editor.py").write_text(
+        "from ask_daemon.integrations.base import Integration, WaitBudget\n"
+        "CLIENT = Integration('new-editor', 'New Editor', (), None, mcp_name='ne', wait_budget=WaitBudget(90, 90))\n"
+    )
+    monkeypatch.setattr(clients, "__path__", [*clients.__path__, str(tmp_path)])
+    all_clients.cache_clear()
+    try:
+        assert find("New Editor") is load("new-editor") is all_clients()["new-editor"]
+        assert wait_budget("ne", has_progress_token=False) == 90
+    finally:
+        all_clients.cache_clear()
+        sys.modules.pop(f"{clients.__name__}.new_editor", None)
 
 
 def test_the_plugin_is_this_version_and_has_no_hooks():

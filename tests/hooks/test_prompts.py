@@ -6,16 +6,33 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from ask_daemon.cli.hooks.folders import project_root
-from ask_daemon.cli.hooks.prompts import ASKING_TOOLS, prompt_for
-from ask_daemon.cli.hooks.showing import show
-from ask_daemon.cli.hooks.transcript import CallWatch
+from ask_daemon.hooks.files import permission_request, project_root
+from ask_daemon.integrations import load
+from ask_daemon.integrations.base import ToolCall
+from ask_daemon.integrations.clients.claude_code import CallWatch
+from ask_daemon.integrations.prompts import ASKING_TOOLS
+from ask_daemon.model.action import PermissionRequest
+from ask_daemon.render.actions import describe
 from ask_daemon.render.diff import parse_diff
 from ask_daemon.tools.catalog import TOOLS, TOOLSETS
+from ask_daemon.tools.permissions import ask_arguments
 
 awkward = st.lists(st.sampled_from(["`", "```", "~~~", "\n", "\r", "\0", " ", "-- a", "++ b", "@@", "\f", "x"])).map(
     "".join
 )
+
+
+def prompt_for(client, event):
+    return load(client).hooks.read(event)
+
+
+def request_for(tool, arguments, root=None, cwd="."):
+    """What the daemon receives from a hook."""
+    return PermissionRequest.model_validate(permission_request(ToolCall(tool, arguments), str(cwd), root))
+
+
+def show(tool, arguments, root=None):
+    return describe(request_for(tool, arguments, root))
 
 
 def spelled(text):
@@ -118,17 +135,22 @@ def test_the_asking_tools_match_the_catalog():
 def test_a_rejection_carries_comments_and_attachments():
     prompt = prompt_for("codex", {"hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input": {}})
     answer = {"approved": False, "attachments": [{"path": "/a.png"}]}
-    message = prompt.decide({"answers": [answer], "comments": [{"text": "not this line"}]})["decision"]["message"]
+    message = prompt.decide({"answers": [answer], "comments": [{"text": "not this line"}]})["hookSpecificOutput"][
+        "decision"
+    ]["message"]
     assert "not this line" in message
     assert "/a.png" in message
 
 
 def test_the_question_says_what_reaches_the_agent():
     prompt = prompt_for("codex", {"hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input": {}})
-    question = prompt.arguments["questions"][0]["question"]
+    question = ask_arguments(request_for(*prompt.subject))["questions"][0]["question"]
     assert all(words in question for words in ("note, comments", "Approve sends none", "Decline hands the prompt back"))
     approval = {"answers": [{"approved": True, "note": "but"}], "comments": [{"text": "not this line"}]}
-    assert prompt.decide(approval) == {"decision": {"behavior": "allow"}}
+    assert prompt.decide(approval)["hookSpecificOutput"] == {
+        "hookEventName": "PermissionRequest",
+        "decision": {"behavior": "allow"},
+    }
 
 
 def test_a_plan_is_markdown_under_its_first_heading():
@@ -166,10 +188,15 @@ def test_the_project_is_not_the_subfolder(tmp_path, monkeypatch):
     (here.parent / ".git").mkdir()
     monkeypatch.chdir(here)
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(tmp_path))
-    assert (project_root("claude-code"), project_root("codex")) == (tmp_path, here.parent)
-    event = {"hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input": {}, "cwd": str(here)}
-    assert str(here) in prompt_for("codex", event, here.parent).arguments["context"]
-    assert str(here) not in prompt_for("codex", event, here).arguments["context"]
+    assert (project_root(load("claude-code").hooks), project_root(load("codex").hooks)) == (tmp_path, here.parent)
+    assert str(here) in ask_arguments(request_for("Bash", {}, here.parent, here))["context"]
+    assert str(here) not in ask_arguments(request_for("Bash", {}, here, here))["context"]
+
+
+def test_paths_are_read_as_the_agents_system_writes_them():
+    action = {"tool": "Read", "input": {"file_path": r"c:\shop\src\a.py"}, "cwd": r"C:\Shop"}
+    title, context = describe(PermissionRequest(action=action, project=r"C:\Shop"))
+    assert (title, "Working directory" in context) == (r"Read: src\a.py", False)
 
 
 def test_other_events_are_left_alone():

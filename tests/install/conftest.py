@@ -3,9 +3,9 @@ import os
 import pytest
 from click.testing import CliRunner
 
-from ask_daemon.cli.findings import Finding
-from ask_daemon.cli.install import command
-from ask_daemon.cli.main import askd as command_line
+from ask_daemon.cli import install as command
+from ask_daemon.cli.group import askd as command_line
+from ask_daemon.install.findings import Finding
 
 
 class Machine:

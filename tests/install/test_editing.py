@@ -8,8 +8,8 @@ import tomllib
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ask_daemon.cli.install.documents import Json, Toml
 from ask_daemon.config import jsonc
+from ask_daemon.install.documents import Json, Toml
 
 KEYS = st.sampled_from(["a", "b", "//", 'q"', "é", "}"])
 SCALARS = st.sampled_from([None, True, 1, -2.5, "", "x, y]", "/* no */", "http://h", "\\"])

@@ -1,4 +1,4 @@
-from ask_daemon.cli.install import guidance
+from ask_daemon.install import guidance
 
 
 def test_text_after_an_unclosed_marker_is_the_users(tmp_path):

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from ask_daemon.cli.install import command, locations
-from ask_daemon.cli.install.checks import check_clients
-from ask_daemon.cli.install.clients import CLIENTS
+from ask_daemon.cli import install as command
+from ask_daemon.install.checks import check_clients
+from ask_daemon.integrations import all_clients
 from ask_daemon.model.errors import Invalid, NotFound
 from ask_daemon.tools.catalog import Toolbox
 
+CLIENTS = all_clients()
 THEIRS = """\
 // my SECRET notes
 {
@@ -75,12 +76,12 @@ def test_only_tools_that_reach_the_owner_are_approved(machine):
     machine.change("install", "claude", "codex", "gemini", "opencode")
     core = list(Toolbox(["core"]).tools)
     assert read(machine.home / ".claude/settings.json") == {"permissions": {"allow": [f"mcp__askd__{n}" for n in core]}}
-    codex = tomllib.loads(locations.codex(None).read_text(encoding="utf-8"))["mcp_servers"]["askd"]
+    codex = tomllib.loads(CLIENTS["codex"].file(None).read_text(encoding="utf-8"))["mcp_servers"]["askd"]
     assert list(codex["tools"]) == core and "default_tools_approval_mode" not in codex
-    gemini = read(locations.gemini(None))
+    gemini = read(CLIENTS["gemini"].file(None))
     assert gemini["tools"]["allowed"] == [f"mcp_askd_{name}" for name in Toolbox(["gemini"]).tools]
     assert "trust" not in gemini["mcpServers"]["askd"]
-    assert list(read(locations.opencode(None))["permission"]) == [f"askd_{name}" for name in core]
+    assert list(read(CLIENTS["opencode"].file(None))["permission"]) == [f"askd_{name}" for name in core]
 
 
 def test_the_gemini_toolset_replaces_core_and_is_not_in_all():
@@ -184,11 +185,11 @@ def test_no_client_or_an_unknown_one(machine):
 def test_each_system_has_its_folders(machine, monkeypatch, system, folder):
     packaged = machine.write("AppData/Local/Packages/Claude_x/LocalCache/Roaming/Claude/log", "").parent
     monkeypatch.setattr(sys, "platform", system)
-    assert locations.vscode(None) == machine.home / folder / "Code/User/mcp.json"
-    assert locations.claude_desktop(None).parent == (
+    assert CLIENTS["vscode"].file(None) == machine.home / folder / "Code/User/mcp.json"
+    assert CLIENTS["claude-desktop"].file(None).parent == (
         packaged if system == "win32" else machine.home / folder / "Claude"
     )
-    assert locations.opencode(None) == machine.home / ".config/opencode/opencode.json"
+    assert CLIENTS["opencode"].file(None) == machine.home / ".config/opencode/opencode.json"
 
 
 @pytest.mark.parametrize(

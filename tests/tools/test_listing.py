@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ask_daemon.tools.budgets import wait_budget
+from ask_daemon.integrations import wait_budget
 from ask_daemon.tools.catalog import TOOLS, TOOLSETS, Toolbox
 
 

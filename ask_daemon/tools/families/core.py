@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
+from ask_daemon.model.action import Action
 from ask_daemon.model.ask import Ask, Proposal
 from ask_daemon.model.parsing import validated
 from ask_daemon.tools.arguments import Arguments, lifetime
@@ -26,8 +27,8 @@ class Terms(Arguments):
     idempotency_key: str | None = None
 
 
-async def open_ask(call: Call, arguments: dict[str, Any]) -> Watch:
-    """Also the HTTP API's way in."""
+async def open_ask(call: Call, arguments: dict[str, Any], action: Action | None = None) -> Watch:
+    """Also the HTTP API's way in. No argument can give an ask an `action`: only a permission prompt has one."""
     terms = validated(Terms, arguments)
     spec = spec_from(arguments, call.templates)
     # With no template, a call that has no questions is a mistake, and never a bare approval.
@@ -35,7 +36,7 @@ async def open_ask(call: Call, arguments: dict[str, Any]) -> Watch:
     if texts_with_pictures(form):
         form = await asyncio.to_thread(with_pictures, form, call.caller.project_folder)
     proposal = Proposal(
-        form=form,
+        form=form.model_copy(update={"action": action}),
         takes_extras=True,
         dialect=ASK_USER.name,
         arguments=arguments,

@@ -9,12 +9,12 @@ import mcp_types as types
 from mcp.server.context import ServerRequestContext
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
+from ask_daemon.integrations import wait_budget
 from ask_daemon.model.ask import Ask
 from ask_daemon.model.lifecycle import Status
 from ask_daemon.service.waiters import Waiter
 from ask_daemon.tools import catalog
 from ask_daemon.tools.base import Reply, Watch
-from ask_daemon.tools.budgets import wait_budget
 from ask_daemon.web.mcp.dialog import Dialog
 from ask_daemon.web.mcp.exchange import Exchange
 from ask_daemon.web.state import Daemon

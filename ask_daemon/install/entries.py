@@ -5,11 +5,11 @@ import os
 from pathlib import Path
 from typing import Any
 
-from ask_daemon.cli.hooks import config as hooks
-from ask_daemon.cli.install.changes import Draft
-from ask_daemon.cli.install.clients import SERVER, Client
-from ask_daemon.cli.install.launch import Launch, own_command
 from ask_daemon.config.current import current_config
+from ask_daemon.install import hook_entries
+from ask_daemon.install.changes import PendingEdits
+from ask_daemon.install.launch import Launch
+from ask_daemon.integrations.base import SERVER, Integration
 from ask_daemon.model.errors import Conflict, Invalid
 from ask_shim.places import Places
 
@@ -17,9 +17,9 @@ WAIT_BUDGET_SECONDS = 12 * 3600
 MARGIN_SECONDS = 60  # between the end of a wait and the client's own timeout
 
 
-def add(draft: Draft, client: Client, project: Path | None) -> Launch:
+def add(edits: PendingEdits, client: Integration, project: Path | None) -> Launch:
     """Flags, variables and keys that the user has added to the entry are kept."""
-    document = draft.document(client.file(project))
+    document = edits.document(client.file(project))
     entry: dict[str, Any] = document.get(client.entry_keys, dict) or {}
     launch = Launch.in_entry(client, entry) if entry else Launch.own()
     if launch is None:
@@ -36,7 +36,7 @@ def add(draft: Draft, client: Client, project: Path | None) -> Launch:
     for allow in client.allow_lists:
         if project or not allow.project_only:
             for item in allow.items:
-                draft.json(allow.file(project)).add(allow.keys, item)
+                edits.json(allow.file(project)).add(allow.keys, item)
     # One word in place of the object is a rule for every tool, which is not askd's to take apart.
     if client.permissions and not isinstance(document.get(("permission",)), str):
         for tool in client.permissions:
@@ -44,7 +44,7 @@ def add(draft: Draft, client: Client, project: Path | None) -> Launch:
     return launch
 
 
-def _wanted(client: Client, entry: dict[str, Any], launch: Launch) -> dict[str, Any]:
+def _wanted(client: Integration, entry: dict[str, Any], launch: Launch) -> dict[str, Any]:
     extras: dict[str, Any] = {}
     if client.toolset:
         chosen = launch.option("--tools") or ",".join(current_config().current.tools) or "core"
@@ -77,49 +77,15 @@ def _unset(defaults: dict[str, Any], present: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def add_hooks(draft: Draft, client: Client, project: Path | None) -> bool:
-    """False if the client has none."""
-    wanted = hooks.hook_entries(client.name, own_command("askd", "ask_daemon.cli"))
-    if wanted:
-        _remove_hooks(draft, client, project, keep=wanted)
-        for event, entries in wanted.items():
-            for entry in entries:
-                draft.json(hooks.hooks_file(client.name, project)).add(("hooks", event), entry)
-    return bool(wanted)
-
-
-def has_hooks(draft: Draft, client: Client, project: Path | None) -> bool:
-    if not hooks.hook_entries(client.name, ["askd"]):
-        return False
-    events = draft.json(hooks.hooks_file(client.name, project)).get(("hooks",), dict) or {}
-    return any(_is_ours(entry) for entries in events.values() if isinstance(entries, list) for entry in entries)
-
-
-def _is_ours(entry: object) -> bool:
-    return isinstance(entry, dict) and hooks.is_ours(entry)
-
-
-def _remove_hooks(draft: Draft, client: Client, project: Path | None, keep: dict[str, list[Any]]) -> None:
-    document = draft.json(hooks.hooks_file(client.name, project))
-    for event in list(document.get(("hooks",), dict) or {}):
-        kept = keep.get(event, [])
-        document.discard(("hooks", event), lambda entry: _is_ours(entry) and entry not in kept)  # noqa: B023 (called at once)
-
-
-def remove_hooks(draft: Draft, client: Client, project: Path | None) -> None:
-    if has_hooks(draft, client, project):
-        _remove_hooks(draft, client, project, keep={})
-
-
-def remove(draft: Draft, client: Client, project: Path | None) -> None:
-    remove_hooks(draft, client, project)
-    document = draft.document(client.file(project))
+def remove(edits: PendingEdits, client: Integration, project: Path | None) -> None:
+    hook_entries.remove(edits, client, project)
+    document = edits.document(client.file(project))
     entry = document.get(client.entry_keys, dict)
     if entry and Launch.in_entry(client, entry) is None:
         return  # the user's own way to reach askd, and the approvals go with it
     for allow in client.allow_lists:
         if project or not allow.project_only:
-            draft.json(allow.file(project)).discard(allow.keys, allow.items.__contains__)
+            edits.json(allow.file(project)).discard(allow.keys, allow.items.__contains__)
     if isinstance(document.get(("permission",)), dict):
         for tool in client.permissions:
             if document.get(("permission", tool)) == "allow":

@@ -8,7 +8,7 @@ import sysconfig
 from dataclasses import dataclass, field
 from typing import Any
 
-from ask_daemon.cli.install.clients import Client
+from ask_daemon.integrations.base import Integration
 from ask_daemon.model.errors import Invalid
 
 
@@ -35,7 +35,7 @@ class Launch:
         return cls(own_command("askd-mcp", "ask_shim"))
 
     @classmethod
-    def in_entry(cls, client: Client, entry: dict[str, Any]) -> "Launch | None":
+    def in_entry(cls, client: Integration, entry: dict[str, Any]) -> "Launch | None":
         """None if the entry does something other than run the shim here, such as name a URL or go through ssh."""
         command, arguments = entry.get("command"), entry.get("args") or []
         words = [

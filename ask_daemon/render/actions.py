@@ -4,72 +4,82 @@ import difflib
 import itertools
 import json
 import re
-from pathlib import Path
+from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any, NamedTuple
 
-from ask_daemon.cli.fences import fence, spelled
-from ask_daemon.cli.hooks.folders import path_label
+from ask_daemon.integrations import calls
+from ask_daemon.model.action import PermissionRequest
+from ask_daemon.render.fences import fence, spelled
 
-PLAN_TOOL = "ExitPlanMode"
-LARGEST_FILE_BYTES = 1024 * 1024
 TITLE_CHARACTERS = 100
 
 _PATCH_SECTION = re.compile(r"(?m)^(?=\*\*\* (?:Add|Update|Delete) File: )")
-# Codex trims a line before it looks for a heading, so an indented one is a heading too.
-_PATCH_HEADING = re.compile(r"(?m)^[^\S\n]*\*\*\* (?:Add|Update|Delete) File: (.*)")
-_SHELLS = {"Bash": "bash", "PowerShell": "powershell"}
-_SOUGHT = {"WebFetch": "url", "WebSearch": "query", "Glob": "pattern", "Grep": "pattern"}
-_FILE_TOOLS = ("Read", "Write", "Edit", "MultiEdit", "NotebookEdit")
 
 
-class Shown(NamedTuple):
+class Description(NamedTuple):
     title: str
     context: str
 
 
-def show(tool: str, given: Any, root: Path | None = None) -> Shown:
-    """Relative paths are read from the working directory. `root` is the project's folder."""
-    subject, parts, rest = _particulars(tool, given, root) if isinstance(given, dict) else ("", [], given)
+def describe(request: PermissionRequest) -> Description:
+    tool, given, cwd = request.action.tool, request.action.input, request.action.cwd
+    subject, parts, rest = _main_parts(request) if isinstance(given, dict) else ("", [], given)
     if rest or not parts:
         parts.append(fence(json.dumps(rest, indent=2, ensure_ascii=False), "json"))
-    title = subject if subject and tool == PLAN_TOOL else f"{tool}: {subject}" if subject else tool
+    # The row names the project, but what `rm -r *` removes depends on the folder.
+    if request.project and tool != calls.PLAN_TOOL and _path_label(cwd, request) != ".":
+        parts += ["Working directory:", fence(cwd, "text")]
+    return Description(_title(tool, subject), "\n\n".join(parts))
+
+
+def _title(tool: str, subject: str) -> str:
+    title = subject if subject and tool == calls.PLAN_TOOL else f"{tool}: {subject}" if subject else tool
     title = " ".join(spelled(title).split())
-    if tool in _FILE_TOOLS and len(title) > TITLE_CHARACTERS:  # both ends of a path matter
+    if tool in calls.FILE_TOOLS and len(title) > TITLE_CHARACTERS:  # both ends of a path matter
         title = f"{title[: TITLE_CHARACTERS // 2 - 1]}…{title[-(TITLE_CHARACTERS // 2) :]}"
     # Only a label, so it may be cut. Pages set backticks in a title as code, which would hide a command substitution.
     label = title.partition("`")[0][:TITLE_CHARACTERS]
-    return Shown(title if label == title else label + "…", "\n\n".join(parts))
+    return title if label == title else label + "…"
 
 
-def _particulars(tool: str, given: dict[str, Any], root: Path | None) -> tuple[str, list[str], dict[str, Any]]:
+def _path_label(path: str, request: PermissionRequest) -> str:
+    """Relative inside the project and whole outside it, going by where links and ".." lead."""
+    real, root = request.real_paths.get(path, path), request.project
+    if not root:
+        return real
+    pure = (PurePosixPath if root.startswith("/") else PureWindowsPath)(real)  # by the agent's system
+    return str(pure.relative_to(root)) if pure.is_relative_to(root) else real
+
+
+def _main_parts(request: PermissionRequest) -> tuple[str, list[str], dict[str, Any]]:
     """What the call is about, the blocks that show it, and the input that they leave out."""
+    tool, given, before = request.action.tool, request.action.input, request.file_text
 
     def without(*names: str) -> dict[str, Any]:
         return {name: value for name, value in given.items() if name not in names and value is not None}
 
-    command, path = given.get("command"), given.get("notebook_path" if tool == "NotebookEdit" else "file_path")
-    if isinstance(command, str) and tool in _SHELLS:
-        return command, [fence(command, _SHELLS[tool])], without("command")
-    if isinstance(command, str) and tool == "apply_patch":
-        paths, parts = _patch(command)
-        return ", ".join(path_label(path, root) for path in paths), parts, without("command")
-    if tool == PLAN_TOOL and isinstance(plan := given.get("plan"), str) and plan.strip():
+    command, paths = given.get("command"), calls.named_paths(tool, given)
+    label = ", ".join(_path_label(path, request) for path in paths)
+    if isinstance(command, str) and tool in calls.SHELL_LANGUAGES:
+        return command, [fence(command, calls.SHELL_LANGUAGES[tool])], without("command")
+    if isinstance(command, str) and tool == calls.PATCH_TOOL:
+        return label, _patch(command, paths), without("command")
+    if tool == calls.PLAN_TOOL and isinstance(plan := given.get("plan"), str) and plan.strip():
         heading, text = _plan(plan)
         return heading, [text], without("plan")
-    if tool in _SOUGHT and isinstance(sought := given.get(_SOUGHT[tool]), str):
-        within = given.get("path")
-        return f"{sought} in {path_label(within, root)}" if within and isinstance(within, str) else sought, [], given
-    if tool not in _FILE_TOOLS or not isinstance(path, str):
+    if tool in calls.SEARCH_ARGUMENTS and isinstance(query := given.get(calls.SEARCH_ARGUMENTS[tool]), str):
+        return f"{query} in {label}" if paths else query, [], given
+    if tool not in calls.FILE_TOOLS or not paths:
         return "", [], given
-    name = path_label(path, root)
+    (path,) = paths
     if tool == "Write" and isinstance(given.get("content"), str):
-        return name, _write(path, given["content"]), without("file_path", "content")
+        return label, _write(path, before, given["content"]), without("file_path", "content")
     if tool == "Edit" and _is_edit(given):
-        return name, _edits(path, [given]), without("file_path", "old_string", "new_string", "replace_all")
+        return label, _edits(path, before, [given]), without("file_path", "old_string", "new_string", "replace_all")
     edits = given.get("edits")
     if tool == "MultiEdit" and isinstance(edits, list) and edits and all(map(_is_edit, edits)):
-        return name, _edits(path, edits), without("file_path", "edits")
-    return name, [], given
+        return label, _edits(path, before, edits), without("file_path", "edits")
+    return label, [], given
 
 
 def _plan(plan: str) -> tuple[str, str]:
@@ -93,25 +103,11 @@ def _is_edit(edit: Any) -> bool:
     return isinstance(edit, dict) and all(isinstance(edit.get(name), str) for name in ("old_string", "new_string"))
 
 
-def _read(path: str) -> str | None:
-    """Empty for a new file, and None for one that cannot be compared."""
-    try:
-        file = Path(path)
-        if not file.exists():
-            return ""
-        if file.is_file() and file.stat().st_size <= LARGEST_FILE_BYTES:
-            return file.read_bytes().decode()
-    except (OSError, ValueError):
-        pass
-    return None
-
-
 def _is_crlf(text: str) -> bool:
     return text.count("\r\n") == text.count("\n")
 
 
-def _write(path: str, content: str) -> list[str]:
-    before = _read(path)
+def _write(path: str, before: str | None, content: str) -> list[str]:
     if before is None:
         return ["This **replaces the whole file**, whose present content cannot be shown.", _diff(path, "", content)]
     if _is_crlf(before) and _is_crlf(content):
@@ -119,8 +115,7 @@ def _write(path: str, content: str) -> list[str]:
     return [_diff(path, before, content)]
 
 
-def _edits(path: str, edits: list[dict[str, Any]]) -> list[str]:
-    before = _read(path)
+def _edits(path: str, before: str | None, edits: list[dict[str, Any]]) -> list[str]:
     if before is not None:
         before = before.replace("\r\n", "\n") if _is_crlf(before) else before  # the client matches them as "\n"
         if (after := _applied(before, edits)) is not None:
@@ -156,15 +151,14 @@ def _diff(path: str, before: str, after: str, *, excerpt: bool = False) -> str:
     return fence("\n".join(_headers(path) + (lines or ["\\ No change"])), "diff")
 
 
-def _patch(patch: str) -> tuple[list[str], list[str]]:
+def _patch(patch: str, paths: list[str]) -> list[str]:
     """Codex's own patch format, as a diff for each file."""
-    body = patch.strip().removeprefix("*** Begin Patch\n").removesuffix("*** End Patch")
+    body = calls.patch_body(patch)
     preamble, *sections = _PATCH_SECTION.split(body)
-    paths = _PATCH_HEADING.findall(body)
     # Without line counts, "-- a" changed to "++ b" would be drawn as the heading of another file.
     if preamble or not sections or len(paths) != len(sections) or re.search(r"(?m)^--- .*\n\+\+\+ |^diff --git ", body):
-        return paths, [fence(patch, "text")]
-    return paths, [
+        return [fence(patch, "text")]
+    return [
         fence("\n".join([*_headers(path), section.removesuffix("\n")]), "diff")
         for path, section in zip(paths, sections, strict=True)
     ]

@@ -41,12 +41,12 @@ class Document(ABC):
         elif present != value:
             self.touched += [present, value]
             self._parent(keys)[keys[-1]] = copy.deepcopy(value)
-            self._adopt(self._with(keys, value))
+            self._take_first_valid(self._with(keys, value))
 
     def remove(self, keys: Keys) -> None:
         if keys[-1] in (self.get(keys[:-1], dict) or {} if keys[:-1] else self.data):
             self.touched.append(self._parent(keys).pop(keys[-1]))
-            self._adopt(self._without(keys))
+            self._take_first_valid(self._without(keys))
             self._prune(keys[:-1])
 
     def _parent(self, keys: Keys) -> dict[str, Any]:
@@ -56,7 +56,7 @@ class Document(ABC):
             parent = parent[key]
         return parent
 
-    def _adopt(self, candidates: Iterator[str]) -> None:
+    def _take_first_valid(self, candidates: Iterator[str]) -> None:
         for text in candidates:
             with contextlib.suppress(Invalid):
                 if _canonical(data := self._parse(text)) == _canonical(self.data):
@@ -65,7 +65,7 @@ class Document(ABC):
         raise Invalid(f"{self.name}: askd cannot edit this file without changing something else in it.")
 
     def _prune(self, keys: Keys) -> None:
-        if keys and self._is_bare(keys):
+        if keys and self._is_empty(keys):
             self.remove(keys)
 
     @abstractmethod
@@ -78,7 +78,7 @@ class Document(ABC):
     def _without(self, keys: Keys) -> Iterator[str]: ...
 
     @abstractmethod
-    def _is_bare(self, keys: Keys) -> bool: ...
+    def _is_empty(self, keys: Keys) -> bool: ...
 
 
 def _canonical(data: dict[str, Any]) -> str:
@@ -92,7 +92,7 @@ class Json(Document):
         if item not in (items := self.get(keys, list) or []):
             self.touched.append(item)
             self._parent(keys)[keys[-1]] = [*items, item]
-            self._adopt(iter([jsonc.append(self.text, keys, item)]))
+            self._take_first_valid(iter([jsonc.append(self.text, keys, item)]))
 
     def discard(self, keys: Keys, unwanted: Callable[[Any], bool]) -> None:
         """From the list at `keys`."""
@@ -100,7 +100,7 @@ class Json(Document):
         found = [index for index, item in enumerate(items) if unwanted(item)] if isinstance(items, list) else []
         for index in reversed(found):
             self.touched.append(self.get(keys).pop(index))
-            self._adopt(iter([jsonc.remove(self.text, (*keys, index))]))
+            self._take_first_valid(iter([jsonc.remove(self.text, (*keys, index))]))
         if found:
             self._prune(keys)
 
@@ -113,7 +113,7 @@ class Json(Document):
     def _without(self, keys: Keys) -> Iterator[str]:
         yield jsonc.remove(self.text, keys)
 
-    def _is_bare(self, keys: Keys) -> bool:
+    def _is_empty(self, keys: Keys) -> bool:
         return jsonc.is_bare(self.text, keys)
 
 
@@ -168,7 +168,7 @@ class Toml(Document):
                 self._parse(self.text[: match.start()])  # fails if the match is inside a string
                 yield match.span()
 
-    def _is_bare(self, keys: Keys) -> bool:
+    def _is_empty(self, keys: Keys) -> bool:
         return False  # askd writes no header for a parent table, so any that is left is the user's
 
 

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from ask_daemon.cli.install.changes import Change
+from ask_daemon.install.changes import Change
 
 _HIDDEN = "…"
 _LONGEST_LINE = 400

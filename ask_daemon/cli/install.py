@@ -8,18 +8,19 @@ from pathlib import Path
 
 import click
 
-from ask_daemon.cli.hooks.config import NOTES
-from ask_daemon.cli.install import entries, guidance
-from ask_daemon.cli.install.changes import Change, Draft
-from ask_daemon.cli.install.checks import check_shim
-from ask_daemon.cli.install.clients import ALIASES, CLIENTS, Client
-from ask_daemon.cli.install.diff import diff
-from ask_daemon.cli.install.launch import Launch
+from ask_daemon import integrations
 from ask_daemon.cli.output import say, warn
 from ask_daemon.client.exits import Exit
+from ask_daemon.install import entries, guidance, hook_entries
+from ask_daemon.install.changes import Change, PendingEdits
+from ask_daemon.install.checks import check_shim
+from ask_daemon.install.diff import diff
+from ask_daemon.install.launch import Launch
+from ask_daemon.integrations.base import Integration
 from ask_daemon.model.errors import AskdError, Invalid, NotFound
 from ask_daemon.render.plain import inert
 
+CLIENTS = integrations.all_clients()
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
@@ -42,11 +43,10 @@ class Plan:
             self.failed = True
 
 
-def _named(names: tuple[str, ...], project: bool) -> list[Client]:
+def _clients_named(names: tuple[str, ...], project: bool) -> list[Integration]:
     clients = {}
     for name in names:
-        key = name.lower().replace(" ", "-").replace("_", "-")
-        if not (client := CLIENTS.get(ALIASES.get(key, key))):
+        if not (client := integrations.find(name)):
             raise Invalid(f'There is no client "{name}". Use {", ".join(CLIENTS)}.')
         if project and not client.has_projects:
             raise Invalid(f"{client.title} has no settings for a project. Leave out --project.")
@@ -72,7 +72,7 @@ def _common_options(command: Callable[..., int]) -> Callable[..., int]:
 def install(names: tuple[str, ...], dry_run: bool, yes: bool, project: bool, hooks: bool, agents_md: bool) -> int:
     """Add askd to your MCP clients."""
     found = (client for client in CLIENTS.values() if (client.has_projects or not project) and client.is_present())
-    if not (clients := _named(names, project) or list(found)):
+    if not (clients := _clients_named(names, project) or list(found)):
         raise NotFound(
             f"No client was found. Name one of {', '.join(CLIENTS)}, "
             f"or give yours the command {' '.join(Launch.own().command)}"
@@ -83,7 +83,7 @@ def install(names: tuple[str, ...], dry_run: bool, yes: bool, project: bool, hoo
     for plan in plans:
         if not plan.changes and not plan.failed:
             say(f"{plan.title}: up to date.")
-    if (status := _carry_out(plans, dry_run=dry_run, yes=yes)) is not None:
+    if (status := _confirm_and_write(plans, dry_run=dry_run, yes=yes)) is not None:
         return status
 
     if launches := [plan.launch for plan in plans if plan.launch and not plan.failed]:
@@ -103,16 +103,17 @@ def install(names: tuple[str, ...], dry_run: bool, yes: bool, project: bool, hoo
     return _status(plans)
 
 
-def _plan_install(client: Client, project: Path | None, hooks: bool) -> Plan:
-    plan, draft = Plan(client.title, notes=[client.note, client.project_note if project else ""]), Draft()
+def _plan_install(client: Integration, project: Path | None, hooks: bool) -> Plan:
+    plan, edits = Plan(client.title, notes=[client.note, client.project_note if project else ""]), PendingEdits()
     with plan.attempt():
-        plan.launch = entries.add(draft, client, project)
+        plan.launch = entries.add(edits, client, project)
         # Hooks that are there already follow askd to its new path.
-        if (hooks or entries.has_hooks(draft, client, project)) and entries.add_hooks(draft, client, project):
-            plan.notes.append(NOTES.get(client.name, ""))
+        if client.hooks and (hooks or hook_entries.are_installed(edits, client, project)):
+            hook_entries.add(edits, client, project)
+            plan.notes.append(client.hooks.note)
         elif hooks:
             say(f"{client.title}: askd has no hooks for it.")
-        plan.changes = draft.changes()
+        plan.changes = edits.changes()
     return plan
 
 
@@ -130,22 +131,24 @@ def _plan_guidance(edit: Callable[[Path], list[Change]]) -> Plan:
 def uninstall(names: tuple[str, ...], dry_run: bool, yes: bool, project: bool, hooks: bool, agents_md: bool) -> int:
     """Take askd out of your MCP clients. Its own settings and history stay."""
     plans = [_plan_guidance(guidance.remove)] if agents_md else []
-    for client in _named(names, project) or [each for each in CLIENTS.values() if each.has_projects or not project]:
-        plan, draft = Plan(client.title), Draft()
+    for client in _clients_named(names, project) or [
+        each for each in CLIENTS.values() if each.has_projects or not project
+    ]:
+        plan, edits = Plan(client.title), PendingEdits()
         with plan.attempt():
-            (entries.remove_hooks if hooks else entries.remove)(draft, client, Path.cwd() if project else None)
-            plan.changes = draft.changes()
+            (hook_entries.remove if hooks else entries.remove)(edits, client, Path.cwd() if project else None)
+            plan.changes = edits.changes()
         plans.append(plan)
     if not any(plan.changes or plan.failed for plan in plans):
         say("Nothing that `askd install` writes was found.")
-    return _carry_out(plans, dry_run=dry_run, yes=yes) or _status(plans)
+    return _confirm_and_write(plans, dry_run=dry_run, yes=yes) or _status(plans)
 
 
 def _status(plans: list[Plan]) -> int:
     return Exit.FAILURE if any(plan.failed for plan in plans) else 0
 
 
-def _carry_out(plans: list[Plan], *, dry_run: bool, yes: bool) -> int | None:
+def _confirm_and_write(plans: list[Plan], *, dry_run: bool, yes: bool) -> int | None:
     """An exit status if it stopped short of writing."""
     pending = [plan for plan in plans if plan.changes]
     for plan in pending:

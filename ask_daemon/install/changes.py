@@ -9,8 +9,8 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ask_daemon.cli.install import documents
 from ask_daemon.config import textfile
+from ask_daemon.install import documents
 from ask_daemon.model.errors import Conflict, Invalid
 from ask_shim import files
 from ask_shim.places import Places
@@ -57,7 +57,7 @@ class Change:
     def check(self) -> None:
         if _read(self.path) != self.original:
             raise Conflict(f"{self.path} changed after the diff was made. Run the command again.")
-        # Replacing a file takes no leave from the file itself, so its mode has to be asked.
+        # A read-only file can still be replaced, so its mode is checked here.
         if self.original is not None and not (self.path.stat().st_mode & 0o222 and os.access(self.path, os.W_OK)):
             raise Conflict(f"{self.path} is read-only.")
 
@@ -85,7 +85,7 @@ class Change:
 
 
 @dataclass
-class Draft:
+class PendingEdits:
     """The edits to one client's files. Several settings may share a file."""
 
     _open: dict[Path, tuple[Change, documents.Document]] = field(default_factory=dict)

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from ask_daemon.cli.install.changes import Change
+from ask_daemon.install.changes import Change
 
 LINES = """\
 ## Asking me

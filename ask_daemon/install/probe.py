@@ -8,10 +8,10 @@ import tempfile
 import threading
 from typing import IO, Any
 
-from ask_daemon.cli.install.launch import Launch
+from ask_daemon.install.launch import Launch
 from ask_daemon.model.errors import AskdError
 
-PATIENCE_SECONDS = 60
+TIMEOUT_SECONDS = 60
 PER_REQUEST_ERA = "2026-07-28"
 # The daemon records its opening replies for each, so a client's first run need not wait for a daemon to start.
 VERSIONS = (PER_REQUEST_ERA, "2025-11-25", "2025-06-18")
@@ -27,20 +27,20 @@ def list_tools(launch: Launch, version: str) -> list[str]:
             shim = subprocess.Popen(launch.words, env=env, stdin=pipe, stdout=pipe, stderr=errors)
         except OSError as error:
             raise AskdError(f"Cannot run {launch.command[0]}: {error.strerror}.") from None
-        watchdog = threading.Timer(PATIENCE_SECONDS, shim.kill)
+        watchdog = threading.Timer(TIMEOUT_SECONDS, shim.kill)
         watchdog.start()
         try:
             with contextlib.suppress(BrokenPipeError, EOFError), shim:
                 assert shim.stdin and shim.stdout
-                return _converse(shim.stdin, shim.stdout, version)
+                return _exchange(shim.stdin, shim.stdout, version)
         finally:
             watchdog.cancel()
         errors.seek(0)
-        last_words = errors.read().decode(errors="replace").strip().rpartition("\n")[2]
-        raise AskdError(f"{launch.command[0]} gave no reply. {last_words}".strip())
+        last_line = errors.read().decode(errors="replace").strip().rpartition("\n")[2]
+        raise AskdError(f"{launch.command[0]} gave no reply. {last_line}".strip())
 
 
-def _converse(stdin: IO[bytes], stdout: IO[bytes], version: str) -> list[str]:
+def _exchange(stdin: IO[bytes], stdout: IO[bytes], version: str) -> list[str]:
     meta = {"protocolVersion": version, "clientInfo": _CLIENT, "clientCapabilities": {}}
     envelope = {"_meta": {f"io.modelcontextprotocol/{key}": value for key, value in meta.items()}}
 

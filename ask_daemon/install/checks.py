@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ask_daemon.cli.findings import Finding
-from ask_daemon.cli.install import probe
-from ask_daemon.cli.install.changes import Draft
-from ask_daemon.cli.install.clients import CLIENTS, Client
-from ask_daemon.cli.install.launch import Launch
+from ask_daemon.install import probe
+from ask_daemon.install.changes import PendingEdits
+from ask_daemon.install.findings import Finding
+from ask_daemon.install.launch import Launch
+from ask_daemon.integrations import all_clients
+from ask_daemon.integrations.base import Integration
 from ask_daemon.model.errors import AskdError
-from ask_daemon.tools.budgets import wait_budget
 
 
 def check_shim(launches: Sequence[Launch] = ()) -> Finding:
@@ -28,25 +28,25 @@ def check_shim(launches: Sequence[Launch] = ()) -> Finding:
 
 def check_clients() -> list[Finding]:
     """For each client present: the current folder's entry if it has one, else the user's."""
-    findings = [_check(client) for client in CLIENTS.values() if client.is_present()]
+    findings = [_check(client) for client in all_clients().values() if client.is_present()]
     return findings or [
         Finding("warning", "Clients", "None that askd knows was found.", "Give your client the command `askd-mcp`.")
     ]
 
 
-def _check(client: Client) -> Finding:
+def _check(client: Integration) -> Finding:
     in_project = client.has_projects and client.file(Path.cwd()) != client.file(None)
     for project in (Path.cwd(), None) if in_project else (None,):
         file, install = client.file(project), f"`askd install {client.name}{' --project' if project else ''}`"
         try:
-            if entry := Draft().document(file).get(client.entry_keys, dict):
+            if entry := PendingEdits().document(file).get(client.entry_keys, dict):
                 return _check_entry(client, entry, file, f"Run {install}.")
         except AskdError as error:
             return Finding("fault", client.title, str(error), f"Mend {file}, then run {install}.")
     return Finding("warning", client.title, f"askd is not installed in {file}.", f"Run {install}.")
 
 
-def _check_entry(client: Client, entry: dict[str, Any], file: Path, fix: str) -> Finding:
+def _check_entry(client: Integration, entry: dict[str, Any], file: Path, fix: str) -> Finding:
     if entry.get("enabled") is False or entry.get("disabled") is True:
         return Finding("warning", client.title, f"askd is switched off in {file}.", "Switch it on there.")
     if (launch := Launch.in_entry(client, entry)) is None:
@@ -57,7 +57,7 @@ def _check_entry(client: Client, entry: dict[str, Any], file: Path, fix: str) ->
         given, budget = entry.get(timeout.key), launch.wait_budget()
         limit = given / timeout.per_second if isinstance(given, int | float) else timeout.default_seconds
         if budget is None:
-            budget = wait_budget(timeout.client_name, has_progress_token=timeout.default_seconds is not None)
+            budget = client.wait_budget.seconds
         if limit is not None and limit <= budget:
             text = f"It gives up on a call after {limit:g} s, but askd waits for {budget:g} s ({file})."
             return Finding("fault", client.title, text, fix)

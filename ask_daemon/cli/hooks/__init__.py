@@ -1,1 +1,0 @@
-"""Sending the prompts that are built into a client to the inbox."""

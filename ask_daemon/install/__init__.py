@@ -1,0 +1,1 @@
+"""Editing clients' config files, and checking what is in them."""

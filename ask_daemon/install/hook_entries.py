@@ -1,0 +1,97 @@
+"""The entries in a client's settings that make it run `askd hook`."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from ask_daemon.install.changes import PendingEdits
+from ask_daemon.install.documents import Json
+from ask_daemon.install.launch import own_command
+from ask_daemon.integrations import all_clients
+from ask_daemon.integrations.base import HOOK_WAIT_SECONDS, Integration
+from ask_shim.places import Places
+
+# The client waits longer than the hook does, so that the hook ends by itself and withdraws its ask.
+CLIENT_TIMEOUT_SECONDS = HOOK_WAIT_SECONDS + 120
+
+_HOOKS = {name: client.hooks for name, client in all_clients().items() if client.hooks}
+_OUR_MATCHERS = [None, *(hook.matcher for hooks in _HOOKS.values() for hook in hooks.events)]
+_OUR_COMMAND = re.compile(
+    rf"""(?:^|[\s/\\'"])(?:askd(?:\.exe)?|ask_daemon\.cli)['"]? +hook +(?:{"|".join(_HOOKS)})(?: |$)""", re.I
+)
+
+Entries = dict[str, list[dict[str, Any]]]  # by event
+
+
+def add(edits: PendingEdits, client: Integration, project: Path | None) -> None:
+    """Entries that askd wrote earlier are replaced."""
+    if document := _document(edits, client, project):
+        wanted = entries_for(client, own_command("askd", "ask_daemon.cli"))
+        _discard(document, keep=wanted)
+        for event, entries in wanted.items():
+            for entry in entries:
+                document.add(("hooks", event), entry)
+
+
+def remove(edits: PendingEdits, client: Integration, project: Path | None) -> None:
+    if document := _document(edits, client, project):
+        _discard(document, keep={})
+
+
+def are_installed(edits: PendingEdits, client: Integration, project: Path | None) -> bool:
+    document = _document(edits, client, project)
+    events = (document and document.get(("hooks",), dict)) or {}
+    return any(is_ours(entry) for entries in events.values() if isinstance(entries, list) for entry in entries)
+
+
+def _document(edits: PendingEdits, client: Integration, project: Path | None) -> Json | None:
+    return edits.json(client.hooks.file(project)) if client.hooks else None
+
+
+def _discard(document: Json, keep: Entries) -> None:
+    for event in list(document.get(("hooks",), dict) or {}):
+        kept = keep.get(event, [])
+        document.discard(("hooks", event), lambda entry: is_ours(entry) and entry not in kept)  # noqa: B023 (called at once)
+
+
+def entries_for(client: Integration, askd_command: list[str]) -> Entries:
+    """Empty for a client that has no hooks."""
+    home = Places().home
+    # A flag, since every shell has its own way to set a variable.
+    words = [*askd_command, "hook", client.name, *(["--home", home] if home else [])]
+    command = {
+        "type": "command",
+        "command": shell_line(words, client, sys.platform),
+        "timeout": CLIENT_TIMEOUT_SECONDS,
+        "statusMessage": "Waiting for your answer in askd",
+    }
+    return {
+        hook.event: [({"matcher": hook.matcher} if hook.matcher else {}) | {"hooks": [dict(command)]}]
+        for hook in (client.hooks.events if client.hooks else ())
+    }
+
+
+def shell_line(words: list[str], client: Integration, platform: str) -> str:
+    if platform != "win32":
+        return shlex.join(words)
+    if client.hooks and client.hooks.uses_git_bash:
+        return shlex.join(word.replace("\\", "/") for word in words)
+    return subprocess.list2cmdline(words)
+
+
+def is_ours(entry: Any) -> bool:
+    """Whether an entry runs `askd hook` and nothing else, so that removing it takes nothing of the user's."""
+    hooks = entry.get("hooks") if isinstance(entry, dict) else None
+    if not isinstance(hooks, list) or not hooks:
+        return False
+    if entry.get("matcher") not in _OUR_MATCHERS:  # the user has narrowed it
+        return False
+    return all(isinstance(hook, dict) and _is_our_command(str(hook.get("command"))) for hook in hooks)
+
+
+def _is_our_command(line: str) -> bool:
+    unquoted = re.sub(r"""'[^']*'|"[^"]*\"""", "", line)
+    return bool(_OUR_COMMAND.search(line)) and not re.search(r"[;&|<>\n]| --timeout", unquoted)

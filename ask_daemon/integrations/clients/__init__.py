@@ -1,0 +1,1 @@
+"""One module for each client. They are found by listing this folder."""

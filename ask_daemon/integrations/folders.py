@@ -1,0 +1,25 @@
+"""The folders in which clients keep their settings."""
+
+import os
+import sys
+from pathlib import Path
+
+
+def from_variable(name: str, default: Path) -> Path:
+    return Path(os.environ.get(name) or default).expanduser().absolute()
+
+
+def xdg_config() -> Path:
+    return from_variable("XDG_CONFIG_HOME", Path.home() / ".config")
+
+
+def application_data() -> Path:
+    """Where Electron applications keep their settings."""
+    system: str = sys.platform
+    if system == "win32":
+        return from_variable("APPDATA", Path.home() / "AppData/Roaming")
+    return Path.home() / "Library/Application Support" if system == "darwin" else xdg_config()
+
+
+def first_existing(*paths: Path) -> Path:
+    return next((path for path in paths if os.path.exists(path)), paths[0])
