@@ -26,5 +26,11 @@ def named_paths(tool: str, given: Any) -> list[str]:
     return [path] if isinstance(path, str) else []
 
 
+def plan_in(given: Any) -> str | None:
+    """The text of a plan call's input, unless there is none to show."""
+    plan = given.get("plan") if isinstance(given, dict) else None
+    return plan if isinstance(plan, str) and plan.strip() else None
+
+
 def patch_body(patch: str) -> str:
     return patch.strip().removeprefix("*** Begin Patch\n").removesuffix("*** End Patch")

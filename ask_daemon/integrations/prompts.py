@@ -3,7 +3,7 @@
 import json
 
 from ask_daemon.integrations.base import OWNER_TOOLS, Json, Prompt, ToolCall
-from ask_daemon.integrations.calls import PLAN_TOOL, QUESTION_TOOL
+from ask_daemon.integrations.calls import QUESTION_TOOL
 from ask_daemon.model.errors import Invalid
 
 ASKING_TOOLS = frozenset(
@@ -21,8 +21,7 @@ def read_permission_request(event: Json) -> Prompt | None:
         raise Invalid("A PermissionRequest needs tool_name and tool_input.")
     if _only_asks(tool):
         return None
-    call = ToolCall(tool, event["tool_input"])
-    return Prompt(call, lambda result: hook_output(event, {"decision": _decision(call, result)}))
+    return Prompt(ToolCall(tool, event["tool_input"]), lambda result: permission_output(event, result))
 
 
 def _only_asks(tool: str) -> bool:
@@ -32,13 +31,12 @@ def _only_asks(tool: str) -> bool:
     return ours or tool == QUESTION_TOOL
 
 
-def _decision(call: ToolCall, result: Json) -> Json:
+def permission_output(event: Json, result: Json, **if_allowed: object) -> Json:
     (answer,) = result["answers"]
     if answer["approved"] is True:
-        # Claude Code keeps its plan dialog up unless the input comes back with the approval.
-        return {"behavior": "allow"} | ({"updatedInput": call.input} if call.tool == PLAN_TOOL else {})
+        return hook_output(event, {"decision": {"behavior": "allow", **if_allowed}})
     note = f" Their note: {text}" if (text := note_text(answer, result)) else ""
-    return {"behavior": "deny", "message": f"The user rejected this.{note}"}
+    return hook_output(event, {"decision": {"behavior": "deny", "message": f"The user rejected this.{note}"}})
 
 
 def note_text(answer: Json, result: Json) -> str:

@@ -64,7 +64,7 @@ def _main_parts(request: PermissionRequest) -> tuple[str, list[str], dict[str, A
         return command, [fence(command, calls.SHELL_LANGUAGES[tool])], without("command")
     if isinstance(command, str) and tool == calls.PATCH_TOOL:
         return label, _patch(command, paths), without("command")
-    if tool == calls.PLAN_TOOL and isinstance(plan := given.get("plan"), str) and plan.strip():
+    if tool == calls.PLAN_TOOL and (plan := calls.plan_in(given)):
         heading, text = _plan(plan)
         return heading, [text], without("plan")
     if tool in calls.SEARCH_ARGUMENTS and isinstance(query := given.get(calls.SEARCH_ARGUMENTS[tool]), str):

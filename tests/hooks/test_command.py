@@ -98,6 +98,38 @@ def test_comments_reach_the_model_with_the_note_of_a_rejection(shared):
     assert all(words in decision["message"] for words in ("Friday", "clean", "keep dist"))
 
 
+def plan_event(given):
+    return BASH | {"tool_name": "ExitPlanMode", "tool_input": given}
+
+
+@pytest.mark.parametrize("given", [{}, {"plan": None}, {"plan": " \n"}])
+def test_a_plan_missing_from_the_call_is_read_from_its_file(shared, tmp_path, given):
+    (path := tmp_path / "plan.md").write_bytes("\ufeff# План\r\n\r\nDrop it.\r\n".encode())
+    hook, ask_id = begin(shared, plan_event(given | {"planFilePath": "plan.md"}) | {"cwd": str(tmp_path)})
+    form = shared.details(ask_id)["form"]
+    assert (form["title"], "Drop it." in form["blocks"][0]["markdown"]) == ("План", True)
+    path.write_text("Changed after it was shown.")
+    shared.answer(ask_id, approved=True)
+    seen = {"plan": "# План\n\nDrop it.\n", "planFilePath": "plan.md"}
+    assert output(hook)["decision"] == {"behavior": "allow", "updatedInput": seen}
+
+
+def test_the_daemon_refuses_a_plan_with_no_text(shared):
+    action = {"tool": "ExitPlanMode", "input": {"planFilePath": "plan.md"}, "cwd": "/"}
+    reply = shared.agent("POST", "/api/v1/prompts", {"action": action})
+    assert (reply.status, "needs its text" in reply.text) == (400, True)
+
+
+def test_what_is_added_to_an_approved_plan_goes_back_with_it(shared):
+    hook, ask_id = begin(shared, plan_event({"plan": "# Tidy\n\nDelete dist.\n"}))
+    assert "Approve and Reject both send" in shared.details(ask_id)["questions"][0]["question"]
+    answers, comments = [{"id": "q1", "approved": True, "note": "Friday"}], [{"quote": "dist", "text": "keep maps"}]
+    shared.owner("POST", f"/api/v1/asks/{ask_id}/answer", {"answers": answers, "comments": comments})
+    plan = output(hook)["decision"]["updatedInput"]["plan"]
+    assert plan.startswith("# Tidy\n\nDelete dist.\n\n## The user's note on approving this plan\n\nFriday\n")
+    assert "keep maps" in plan
+
+
 def test_a_prompt_carries_its_action_and_is_compared_with_the_file(shared, tmp_path):
     (tmp_path / "a.txt").write_text("один\n" * 100_000 + "two\n", encoding="utf-8")
     edit = {"file_path": "a.txt", "content": "один\n" * 100_000 + "три\n"}

@@ -164,6 +164,15 @@ def test_a_plan_is_markdown_under_its_first_heading():
     assert (title, last.info, json.loads(last.content)) == ("ExitPlanMode", "json", {"planFilePath": "p.md"})
 
 
+@pytest.mark.parametrize("path", [None, 1, "", "missing.md", "blank.md", "binary.md", ".", "a\0"])
+def test_a_plan_that_cannot_be_shown_is_left_to_the_client(tmp_path, monkeypatch, path):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "blank.md").write_text(" \n")
+    (tmp_path / "binary.md").write_bytes(b"\xff\x00")
+    event = {"hook_event_name": "PermissionRequest", "tool_name": "ExitPlanMode", "tool_input": {"planFilePath": path}}
+    assert prompt_for("claude-code", event) is None
+
+
 def test_a_title_names_what_the_call_is_about(tmp_path, monkeypatch):
     root, outside = tmp_path / "shop", os.path.abspath("/no-such/git/config")
     (root / "src").mkdir(parents=True)

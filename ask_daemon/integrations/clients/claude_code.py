@@ -18,11 +18,12 @@ from ask_daemon.integrations.base import (
     Prompt,
     Questions,
     Timeout,
+    ToolCall,
     WaitBudget,
 )
-from ask_daemon.integrations.calls import QUESTION_TOOL
+from ask_daemon.integrations.calls import PLAN_TOOL, QUESTION_TOOL, plan_in
 from ask_daemon.integrations.folders import from_variable
-from ask_daemon.integrations.prompts import hook_output, note_text, read_permission_request
+from ask_daemon.integrations.prompts import hook_output, note_text, permission_output, read_permission_request
 from ask_daemon.model.errors import Invalid
 from ask_daemon.model.results import answer_lines
 
@@ -71,8 +72,33 @@ def _read_questions(event: Json) -> Prompt | None:
 
 
 def _read_permission_request(event: Json) -> Prompt | None:
-    prompt = read_permission_request(event)
+    prompt = _read_plan(event) if event.get("tool_name") == PLAN_TOOL else read_permission_request(event)
     return prompt._replace(settled_in_client=CallWatch(event).has_finished) if prompt else None
+
+
+def _read_plan(event: Json) -> Prompt | None:
+    given = event.get("tool_input")
+    if not isinstance(given, dict):
+        return None
+    plan = plan_in(given) or _read_plan_file(given.get("planFilePath"))
+    if not plan.strip():
+        return None
+
+    def decide(result: Json) -> Json:
+        # Claude Code keeps its dialog up unless the input comes back. The model gets only the plan in it.
+        note = note_text(result["answers"][0], result)
+        approved = f"{plan.rstrip()}\n\n## The user's note on approving this plan\n\n{note}\n" if note else plan
+        return permission_output(event, result, updatedInput=given | {"plan": approved})
+
+    return Prompt(ToolCall(PLAN_TOOL, given | {"plan": plan}), decide)
+
+
+def _read_plan_file(path: object) -> str:
+    """Empty if it cannot be read."""
+    with contextlib.suppress(OSError, ValueError):
+        if isinstance(path, str) and os.path.isfile(path):
+            return Path(path).read_text(encoding="utf-8-sig")
+    return ""
 
 
 class CallWatch:
