@@ -21,16 +21,16 @@ def answer(ask_id: str | None, plain: bool, popup: bool) -> int:
     import asyncio
 
     from ask_daemon.client.api import whole_id
-    from ask_daemon.tui.desk import Desk
+    from ask_daemon.tui.queue import AskQueue
 
-    desk = Desk(ask_id and whole_id(ask_id), popup=popup)
+    queue = AskQueue(ask_id and whole_id(ask_id), popup=popup)
     if plain or (sys.platform != "win32" and os.environ.get("TERM", "").lower() in ("", "dumb", "unknown")):
         from ask_daemon.tui.prompts import Prompts
 
         with contextlib.suppress(KeyboardInterrupt):
-            asyncio.run(desk.serve(Prompts(desk).run()))
+            asyncio.run(queue.serve(Prompts(queue).run()))
     else:
         from ask_daemon.tui.screen import Screen
 
-        asyncio.run(desk.serve(Screen(desk).run()))
-    return desk.exit_status
+        asyncio.run(queue.serve(Screen(queue).run()))
+    return queue.exit_status

@@ -1,16 +1,16 @@
-"""A person's answers, and the check of each against its question."""
+"""A person's answers, and what can be wrong with them."""
 
 import re
-from collections.abc import Sequence
-from datetime import date
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
 
 from pydantic import StrictBool, StrictFloat, StrictInt
 
-from ask_daemon.model import limits
 from ask_daemon.model.base import Value, shorten
 from ask_daemon.model.errors import Invalid
 from ask_daemon.model.extras import Attachment, Comment
-from ask_daemon.model.form import Form, Kind, Question
+from ask_daemon.model.form import Question
 
 
 class Answer(Value):
@@ -48,6 +48,8 @@ PROBLEMS = {
     "required": "an answer is required",
     "not_offered": "{option} is not one of the options",
     "no_other": "it does not allow Other",
+    "other_empty": "Other is picked, and has no text",
+    "text_empty": "there is no text left to approve",
     "pick_one": "pick only one option",
     "pick_more": "pick at least {count}",
     "pick_fewer": "pick at most {count}",
@@ -65,161 +67,40 @@ PROBLEMS = {
 }
 
 
+@dataclass(frozen=True)
+class Problem:
+    """One mistake in one answer."""
+
+    question_id: str
+    name: str  # in `PROBLEMS`
+    values: Mapping[str, object] = field(default_factory=dict)
+    control: Literal["other", "note", "text"] | None = None  # where it is, if not in the question's main control
+
+    @property
+    def key(self) -> str:
+        return f"problem.{self.name}"
+
+    @property
+    def explanation(self) -> str:
+        return PROBLEMS[self.name].format(**self.values)
+
+
 class InvalidAnswer(Invalid):
     code = "invalid_answer"
 
-    def __init__(self, question_id: str, problem: str, **values: object) -> None:
-        self.question_id, self.problem, self.values = question_id, problem, values
-        self.explanation = PROBLEMS[problem].format(**values)
-        super().__init__(f"Question {shorten(question_id, 80)}: {self.explanation}.")
+    def __init__(self, *problems: Problem) -> None:
+        self.problems = problems
+        self.problem, self.explanation = problems[0].name, problems[0].explanation
+        said = (f"Question {shorten(each.question_id, 80)}: {each.explanation}." for each in problems[:5])
+        super().__init__(" ".join(said))
 
     def details(self) -> dict[str, object]:
-        return {"question": self.question_id, "problem": self.problem, "values": self.values}
-
-
-_FIELDS: dict[Kind, set[str]] = {
-    "choice": {"selected", "freeText"},
-    "multi": {"selected", "freeText"},
-    "text": {"freeText"},
-    "number": {"value"},
-    "boolean": {"value"},
-    "approve": {"approved"},
-}
-
-
-def check_answers(form: Form, answers: Sequence[Answer]) -> tuple[Answer, ...]:
-    """One checked answer for each question, in the form's order. Raises `InvalidAnswer`."""
-    known = {question.id for question in form.questions}
-    given: dict[str, Answer] = {}
-    for answer in answers:
-        if answer.id not in known:
-            raise InvalidAnswer(answer.id, "unknown_question")
-        if answer.id in given:
-            raise InvalidAnswer(answer.id, "answered_twice")
-        given[answer.id] = answer
-    return tuple(check_answer(question, given.get(question.id, Answer(id=question.id))) for question in form.questions)
-
-
-def check_answer(question: Question, answer: Answer) -> Answer:
-    for text in (answer.free_text, answer.note, answer.text):
-        if text and len(text) > limits.ANSWER_CHARACTERS:
-            raise InvalidAnswer(question.id, "too_long", count=limits.ANSWER_CHARACTERS)
-    free_text, note = _unless_blank(answer.free_text), _unless_blank(answer.note)
-
-    fields = {
-        "selected": answer.selected or None,
-        "freeText": free_text,
-        "value": answer.value,
-        "approved": answer.approved,
-    }
-    filled = {name for name, value in fields.items() if value is not None}
-    if stray := filled - _FIELDS[question.kind]:
-        raise InvalidAnswer(question.id, "wrong_field", kind=question.kind, field=min(stray))
-    if answer.text is not None and question.editable is None:
-        raise InvalidAnswer(question.id, "wrong_field", kind=question.kind, field="text")
-    attachments = tuple(dict.fromkeys(answer.attachments))
-    # A screenshot can be the whole answer to "what do you see?".
-    if not filled and not (attachments and question.kind == "text"):
-        if question.required:
-            raise InvalidAnswer(question.id, "required")
-        return Answer(id=question.id, note=note, attachments=attachments, skipped=True)
-
-    selected, value = answer.selected, answer.value
-    if question.kind in ("choice", "multi"):
-        selected = _check_selection(question, selected, has_other=free_text is not None)
-    elif free_text is not None:
-        _check_text(question, free_text)
-    elif question.kind == "number":
-        value = _check_number(question, value)
-    elif question.kind == "boolean" and not isinstance(value, bool):
-        raise InvalidAnswer(question.id, "not_boolean")
-
-    rejected = answer.approved is False
-    if note is None and (question.note_required == "always" or (question.note_required == "on_reject" and rejected)):
-        raise InvalidAnswer(question.id, "note_required")
-    return Answer(
-        id=question.id,
-        selected=selected,
-        free_text=free_text,
-        value=value,
-        approved=answer.approved,
-        note=note,
-        text=_final_text(question, answer),
-        attachments=attachments,
-    )
-
-
-def _final_text(question: Question, answer: Answer) -> str | None:
-    if question.editable is None or answer.text is None:
-        return question.editable
-    if answer.approved and not answer.text.strip():
-        raise InvalidAnswer(question.id, "required")
-    # A browser's text box changes line endings by itself, which is no edit.
-    same = re.sub("\r\n?", "\n", question.editable) == re.sub("\r\n?", "\n", answer.text)
-    return question.editable if same else answer.text
-
-
-def _unless_blank(text: str | None) -> str | None:
-    return text if text and not text.isspace() else None
-
-
-def _check_count(question: Question, count: int, too_few: str, too_many: str) -> None:
-    if question.minimum is not None and count < question.minimum:
-        raise InvalidAnswer(question.id, too_few, count=question.minimum)
-    if question.maximum is not None and count > question.maximum:
-        raise InvalidAnswer(question.id, too_many, count=question.maximum)
-
-
-def _check_selection(question: Question, selected: tuple[str, ...], has_other: bool) -> tuple[str, ...]:
-    picked = set(selected)
-    offered = [option.id for option in question.options]
-    if stray := picked.difference(offered):
-        raise InvalidAnswer(question.id, "not_offered", option=f'"{shorten(min(stray), 80)}"')
-    if has_other and not question.allow_other:
-        raise InvalidAnswer(question.id, "no_other")
-    count = len(picked) + has_other
-    if question.kind == "choice" and count > 1:
-        raise InvalidAnswer(question.id, "pick_one")
-    _check_count(question, count, "pick_more", "pick_fewer")
-    return tuple(option_id for option_id in offered if option_id in picked)
-
-
-def _check_text(question: Question, text: str) -> None:
-    _check_count(question, len(text), "too_short", "too_long")
-    if question.format and not _FORMATS[question.format](text):
-        raise InvalidAnswer(question.id, f"not_{question.format}")
+        listed = [{"question": each.question_id, "problem": each.name, "values": each.values} for each in self.problems]
+        return {**listed[0], "problems": listed}
 
 
 def is_email(text: str) -> bool:
     return len(text) <= 254 and bool(re.fullmatch(r'[^\s@<>(),;:"\\*]+@(?:[\w-]+\.)+[\w-]+', text))
-
-
-def _is_uri(text: str) -> bool:
-    return bool(re.fullmatch(r"[A-Za-z][A-Za-z0-9+.-]*:\S+", text))
-
-
-def _is_date(text: str) -> bool:
-    try:
-        return date.fromisoformat(text).isoformat() == text
-    except ValueError:
-        return False
-
-
-_FORMATS = {"email": is_email, "uri": _is_uri, "date": _is_date}
-
-
-def _check_number(question: Question, value: float | None) -> float:
-    if value is None or isinstance(value, bool):
-        raise InvalidAnswer(question.id, "not_number")
-    if question.integer:
-        if value != int(value):
-            raise InvalidAnswer(question.id, "not_integer")
-        value = int(value)
-    if question.minimum is not None and value < question.minimum:
-        raise InvalidAnswer(question.id, "too_small", bound=question.minimum)
-    if question.maximum is not None and value > question.maximum:
-        raise InvalidAnswer(question.id, "too_big", bound=question.maximum)
-    return value
 
 
 def describe(question: Question, answer: Answer) -> str:

@@ -1,63 +1,44 @@
 """What the form templates need to work out."""
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from ask_daemon.model.answers import Answer, InvalidAnswer, Response, describe
+from ask_daemon.model import codec
+from ask_daemon.model.answers import Answer, Problem, Response, describe
 from ask_daemon.model.ask import Summary
 from ask_daemon.model.base import shorten
 from ask_daemon.model.extras import Comment
 from ask_daemon.model.form import Form, Question
+from ask_daemon.model.form_state import FormState, QuestionState
+from ask_daemon.model.kinds import kind_of
 from ask_daemon.model.lifecycle import Status
+from ask_daemon.model.numbers import plain_number
 from ask_daemon.render.i18n import Translator
 
 
 def rules(question: Question) -> str:
-    """What the page's script needs to build and check an answer. Controls carry indexes: an id may be any text."""
-    fields = question.model_dump(include={"id", "kind", "required", "minimum", "maximum", "integer", "note_required"})
-    return json.dumps(fields | {"options": [option.id for option in question.options]}, ensure_ascii=False)
+    """What the page's script needs to know of a question. It checks no answer: the daemon does."""
+    return question.model_dump_json(include={"id", "kind", "required"})
 
 
-def prefill(question: Question) -> Answer:
-    """The question's default, in the shape of an answer."""
-    default = question.default
-    if default is None or question.kind == "approve":
-        return Answer(id=question.id)
-    if question.options:
-        return Answer(id=question.id, selected=default if isinstance(default, tuple) else (str(default),))
-    if isinstance(default, bool | int | float) and question.kind != "text":
-        return Answer(id=question.id, value=default)
-    return Answer(id=question.id, free_text=str(default))
+def question_states(form: Form, state: FormState | None) -> list[QuestionState]:
+    """The defaults, if nothing has been entered."""
+    return [*map(codec.default_state, form.questions)] if state is None else codec.split_state(form, state)
 
 
 def hints(question: Question, t: Translator) -> list[str]:
-    """The question's bounds, in words."""
-    words = []
-    if question.kind == "multi":
-        words.append(t("form.pick_any"))
-    if question.kind == "number" and question.integer:
-        words.append(t("form.whole"))
-    minimum = question.minimum if question.kind == "number" else question.minimum or None
-    maximum = question.maximum
-    if minimum is not None or maximum is not None:
-        key = "form.at_most" if minimum is None else "form.at_least" if maximum is None else "form.between"
-        bounds = t(key, minimum=_plain(minimum), maximum=_plain(maximum))
-        words.append(f"{t('form.length')}: {bounds.lower()}" if question.kind == "text" else bounds)
-    if not question.required:
-        words.append(t("form.optional"))
-    return words
+    return [*kind_of(question).hints(question, t), *([] if question.required else [t("form.optional")])]
 
 
-def _plain(number: float | None) -> float | None:
-    return int(number) if isinstance(number, float) and number.is_integer() and abs(number) < 1e15 else number
+def problem_text(problem: Problem, t: Translator) -> str:
+    return t(problem.key, **problem.values)
 
 
 def setting_text(value: Any) -> str:
     """A setting as one would type it."""
     if isinstance(value, list):
         return ", ".join(value)
-    return "" if value is None else str(_plain(value))
+    return "" if value is None else str(plain_number(value))
 
 
 def is_decision(form: Form) -> bool:
@@ -74,24 +55,18 @@ def outcome(ask: Summary, response: Response | None) -> str:
     return ask.status.value
 
 
-def unsent_texts(draft: Any, response: Response) -> list[str]:
-    """What was typed into a draft and did not become part of the response."""
-    texts = draft.get("texts") if isinstance(draft, Mapping) else None
-    if not isinstance(texts, Mapping):
-        return []
-    sent = {text for answer in response.answers for text in (answer.free_text, answer.note, answer.text)}
-    sent |= {response.reason, *(comment.text for comment in response.comments)}
-    numbers = {answer.value for answer in response.answers} - {None}
-    written = [*texts.values(), *(comment["text"] for comment in draft.get("comments", ()))]
-    typed = [text for text in written if isinstance(text, str) and text.strip()]
-    return [text for text in typed if text not in sent and _as_number(text) not in numbers]
+def unsent_texts(form: Form, draft: Any, response: Response) -> list[str]:
+    """What was typed into a stored draft and did not become part of the response."""
+    state = FormState.model_validate(draft or {})
+    sent = {comment.text for comment in response.comments}
+    comments = [comment.text for comment in state.comments if comment.text.strip() and comment.text not in sent]
+    return [*codec.unsent_texts(form, state, response.answers, response.reason), *comments]
 
 
 def placed_comments(draft: Any, response: Response) -> list[Any]:
     """The draft's comments that were sent. Only the draft knows where on the page they stood."""
     sent = {(comment.text, comment.quote) for comment in response.comments}
-    drafted = draft.get("comments", ()) if isinstance(draft, Mapping) else ()
-    return [comment for comment in drafted if (comment["text"], comment["quote"]) in sent]
+    return [comment for comment in (draft or {}).get("comments", ()) if (comment["text"], comment["quote"]) in sent]
 
 
 def comment_place(comment: Comment, old: str = "old") -> str:
@@ -101,24 +76,13 @@ def comment_place(comment: Comment, old: str = "old") -> str:
     return f"{place} ({old})".lstrip() if comment.side == "old" else place
 
 
-def filling(question: Question, answer: Answer) -> str:
-    """The values that put `answer` into the question's controls."""
-    picks = [str(index) for index, option in enumerate(question.options) if option.id in answer.selected]
-    said = answer.approved if question.kind == "approve" else answer.value
-    if isinstance(said, bool):
-        return json.dumps({"picks": [str(said).lower()], "text": ""})
-    if question.options and answer.free_text:
-        picks.append("other")
-    return json.dumps({"picks": picks, "text": (answer.free_text or "") if said is None else str(said)})
-
-
 def in_words(question: Question, answer: Answer, t: Translator) -> str:
-    if answer.approved is not None:
-        label = question.approve_label if answer.approved else question.reject_label
-        return label or t("form.approve" if answer.approved else "form.reject")
-    if isinstance(answer.value, bool):
-        return t("form.yes" if answer.value else "form.no")
-    return describe(question, answer)
+    state, picks = codec.state_of(question, answer), kind_of(question).picks(question, t)
+    return (
+        ", ".join(picks[pick].label for pick in state.picks)
+        if picks and not question.options
+        else describe(question, answer)
+    )
 
 
 def gist(response: Response, asked: Sequence[Question], t: Translator) -> str:
@@ -133,17 +97,6 @@ def gist(response: Response, asked: Sequence[Question], t: Translator) -> str:
         elif isinstance(answer.value, bool):
             said.append(t("form.yes" if answer.value else "form.no"))
         else:
-            said.append(answer.free_text if answer.value is None else str(_plain(answer.value)))
+            said.append(answer.free_text if answer.value is None else str(plain_number(answer.value)))
     said += [answer.note for answer in response.answers]
     return shorten(" · ".join(text[:1000] for text in said if text), 160)
-
-
-def _as_number(text: str) -> float | None:
-    try:
-        return float(text)
-    except ValueError:
-        return None
-
-
-def problem_text(fault: InvalidAnswer, t: Translator) -> str:
-    return t(f"problem.{fault.problem}", **fault.values)

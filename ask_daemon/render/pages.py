@@ -10,7 +10,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ask_daemon.model.answers import Answer
 from ask_daemon.model.base import iso_time, shorten
+from ask_daemon.model.codec import state_of
 from ask_daemon.model.form import Form
+from ask_daemon.model.kinds import kind_of
 from ask_daemon.render import forms
 from ask_daemon.render.i18n import translator
 from ask_daemon.render.invisible import has_invisible, reveal_html
@@ -34,12 +36,11 @@ _ENVIRONMENT = Environment(
 )
 _ENVIRONMENT.filters.update(code_spans=code_spans, iso_time=iso_time, setting_text=forms.setting_text, shorten=shorten)
 _ENVIRONMENT.filters.update(has_invisible=has_invisible, reveal=reveal_html)
-_ENVIRONMENT.globals.update(
-    hints=forms.hints, is_decision=forms.is_decision, outcome=forms.outcome, prefill=forms.prefill, rules=forms.rules
-)
+_ENVIRONMENT.globals.update(hints=forms.hints, is_decision=forms.is_decision, outcome=forms.outcome, rules=forms.rules)
 _ENVIRONMENT.globals.update(no_answer=Answer(id=""), problem_text=forms.problem_text)
 _ENVIRONMENT.globals.update(comment_place=forms.comment_place, placed_comments=forms.placed_comments)
-_ENVIRONMENT.globals.update(filling=forms.filling, in_words=forms.in_words)
+_ENVIRONMENT.globals.update(in_words=forms.in_words, kind_of=kind_of)
+_ENVIRONMENT.globals.update(question_states=forms.question_states, state_of=state_of)
 
 
 def render(template: str, language: str, /, **values: object) -> str:

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from ask_daemon.config.sources import Config
 from ask_daemon.model import limits
 from ask_daemon.model.actor import ABANDONED, AGENT, Actor
-from ask_daemon.model.answers import Answer, Response, check_answers
+from ask_daemon.model.answers import Answer, Response
 from ask_daemon.model.ask import Ask, Caller, Proposal, Summary, tenure_of
 from ask_daemon.model.errors import Invalid, NotFound, StorageFailed, TooMany
 from ask_daemon.model.events import (
@@ -26,6 +26,7 @@ from ask_daemon.model.extras import Comment, ThreadMessage
 from ask_daemon.model.form import Question
 from ask_daemon.model.lifecycle import Event, Status, next_status
 from ask_daemon.model.routing import Routing
+from ask_daemon.model.validation import check_answers
 from ask_daemon.service.attendance import Attendance
 from ask_daemon.service.events import Events
 from ask_daemon.service.joining import Joining, Keys

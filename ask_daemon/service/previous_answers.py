@@ -5,10 +5,11 @@ import hashlib
 import json
 from dataclasses import dataclass
 
-from ask_daemon.model.answers import Answer, InvalidAnswer, check_answer
+from ask_daemon.model.answers import Answer, InvalidAnswer
 from ask_daemon.model.ask import Ask
 from ask_daemon.model.events import AskFiling
 from ask_daemon.model.form import Question
+from ask_daemon.model.validation import check_answer
 from ask_daemon.service.events import Events
 from ask_daemon.store.database import Database
 

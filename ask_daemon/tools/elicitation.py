@@ -1,17 +1,21 @@
 """A form as an MCP elicitation: the client's own dialog, for when askd has no way to show one."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
-from ask_daemon.model.answers import Answer
+from ask_daemon.model import codec
+from ask_daemon.model.answers import Answer, InvalidAnswer, Problem
 from ask_daemon.model.blocks import Markdown, Paragraph
-from ask_daemon.model.form import Form, Question
+from ask_daemon.model.form import Form, Option, Question
+from ask_daemon.model.form_state import OTHER, QuestionState
+from ask_daemon.model.kinds import kind_of
+from ask_daemon.render.i18n import Translator, translator
 from ask_daemon.render.plain import inert
 from ask_daemon.tools.pictures import texts_with_pictures
 
 MOST_CHARACTERS = 2000
 MOST_OPTIONS = 20
-_APPROVE, _REJECT = "approve", "reject"
 
 
 def _message(form: Form) -> str | None:
@@ -43,7 +47,7 @@ def request_for(form: Form) -> tuple[str, dict[str, Any]] | None:
     required = []
     for question in form.questions:
         title = inert(question.header or form.wording(question))
-        properties[question.id] = {"title": title, **_control(question)}
+        properties[question.id] = {"title": title, **_control(question, translator("en"))}
         if question.allow_other:
             properties[f"{question.id}_other"] = {"type": "string", "title": "Other (your own answer)"}
         elif question.required:
@@ -55,42 +59,49 @@ def request_for(form: Form) -> tuple[str, dict[str, Any]] | None:
     return message, {"type": "object", "properties": properties, "required": required}
 
 
-def _control(question: Question) -> dict[str, Any]:
+def _offered(question: Question, t: Translator) -> dict[str, Option]:
+    """Other is a field of its own. Of a pair, no comes first, where a client's pointer starts."""
+    picks = [(value, option) for value, option in kind_of(question).picks(question, t).items() if value != OTHER]
+    return dict(picks if question.options else reversed(picks))
+
+
+def _control(question: Question, t: Translator) -> dict[str, Any]:
     """Never with a default: a client that accepts a dialog untouched must not thereby answer it."""
-    options = {"type": "string", "enum": [option.id for option in question.options]}
-    match question.kind:
-        case "choice":
-            return options | {"enumNames": [inert(option.label) for option in question.options]}
-        case "multi":
-            titled = [{"const": option.id, "title": inert(option.label)} for option in question.options]
-            return {"type": "array", "items": {"anyOf": titled}}
-        case "approve":
-            return {"type": "string", "enum": [_REJECT, _APPROVE]}
-        case "number":
-            bounds = question.model_dump(include={"minimum", "maximum"}, exclude_none=True)
-            return {"type": "integer" if question.integer else "number", **bounds}
-        case "boolean":
-            return {"type": "boolean"}
-        case "text":
-            return {"type": "string"}
+    json_type, options = kind_of(question).json_type, _offered(question, t).values()
+    if json_type == "number":
+        bounds = question.model_dump(include={"minimum", "maximum"}, exclude_none=True)
+        return {"type": "integer" if question.integer else "number", **bounds}
+    if json_type == "array":
+        titled = [{"const": option.id, "title": inert(option.label)} for option in options]
+        return {"type": "array", "items": {"anyOf": titled}}
+    if json_type == "string" and options:
+        labels = [inert(option.label) for option in options]
+        return {"type": "string", "enum": [option.id for option in options], "enumNames": labels}
+    return {"type": json_type}
 
 
-def answers_from(form: Form, content: Mapping[str, Any]) -> list[Answer]:
-    """Raises pydantic's `ValidationError` for values of the wrong type."""
-    answers = []
-    for question in form.questions:
-        value = content.get(question.id)
-        fields: dict[str, Any] = {}
-        if question.note_required != "never":
-            fields["note"] = content.get(f"{question.id}_note")
-        if question.kind in ("choice", "multi"):
-            other = content.get(f"{question.id}_other") if question.allow_other else None
-            fields["selected"] = value if isinstance(value, list) else [value] if value else []
-            # With both an option and words in a single choice, the words qualify the option.
-            fields["note" if value and question.kind == "choice" else "free_text"] = other
-        elif question.kind == "approve":
-            fields["approved"] = value == _APPROVE if value in (_APPROVE, _REJECT) else None
-        else:
-            fields["free_text" if question.kind == "text" else "value"] = value
-        answers.append(Answer(id=question.id, **fields))
-    return answers
+def answers_from(form: Form, content: Mapping[str, Any]) -> tuple[Answer, ...]:
+    """Checked. Raises `InvalidAnswer`."""
+    return codec.read_answers(form, codec.join_states(form, [_state(each, content) for each in form.questions]))
+
+
+def _state(question: Question, content: Mapping[str, Any]) -> QuestionState:
+    kind, value = kind_of(question), content.get(question.id)
+    note = _text(content.get(f"{question.id}_note")) if question.note_required != "never" else ""
+    if kind.has_text_box:
+        return QuestionState(text=_text(value), note=note)
+    by_id = {option.id: pick for pick, option in _offered(question, translator("en")).items()}
+    named = [name for name in map(_text, value if isinstance(value, list) else [value]) if name]
+    if stray := [name for name in named if name not in by_id]:
+        raise InvalidAnswer(Problem(question.id, "not_offered", {"option": stray[0]}))
+    picks = tuple(by_id[name] for name in named)
+    other = _text(content.get(f"{question.id}_other")) if question.allow_other else ""
+    if not other.strip():
+        return QuestionState(picks=picks, note=note)
+    if picks and not kind.picks_many:  # the words qualify the option
+        return QuestionState(picks=picks, note="\n\n".join(filter(None, [note, other])))
+    return QuestionState(picks=(*picks, OTHER), text=other, note=note)
+
+
+def _text(value: object) -> str:
+    return "" if value is None else value if isinstance(value, str) else json.dumps(value)

@@ -2,25 +2,25 @@
 
 from collections.abc import Callable
 
-from ask_daemon.tui.box import Box, Kind
-from ask_daemon.tui.desk import Desk
+from ask_daemon.tui.ask import InvalidEntry
 from ask_daemon.tui.layout import Page
-from ask_daemon.tui.sheet import Unfit
+from ask_daemon.tui.queue import AskQueue
+from ask_daemon.tui.text_box import BoxKind, TextBox
 
 
 class Actions:
-    def __init__(self, desk: Desk, redraw: Callable[[], object]) -> None:
-        self.desk, self._redraw = desk, redraw
+    def __init__(self, queue: AskQueue, redraw: Callable[[], object]) -> None:
+        self.queue, self._redraw = queue, redraw
         self.page: Page | None = None  # None until the keyboard has been still
-        self.box = Box(lambda: self.is_typing, self.clear_problem)
+        self.box = TextBox(lambda: self.is_typing, self.clear_problem)
         self.digits = self.problem = ""
-        self._box_put_by: Kind | None = None  # while the text has the whole screen
+        self._suspended_box: BoxKind | None = None  # while the text has the whole screen
 
     @property
     def is_live(self) -> bool:
         """Whether keys can change the answer."""
         page = self.page
-        return bool(page and not (page.sheet.sending or page.sheet.outcome or page.is_full_screen))
+        return bool(page and not (page.ask.sending or page.ask.outcome or page.is_full_screen))
 
     @property
     def is_typing(self) -> bool:
@@ -33,63 +33,63 @@ class Actions:
 
     def go(self, page: Page, step: int) -> None:
         page.go(step)
-        self.box.open(page, "text" if page.sheet.entry and not page.choices else None)
+        self.box.open(page, "text" if page.ask.entry and not page.choices else None)
 
     def show_draft(self, page: Page) -> None:
         """A review that a draft from elsewhere has changed is left, since one key there sends."""
-        sheet = page.sheet
-        if page.revision == sheet.revision:
+        ask = page.ask
+        if page.revision == ask.revision:
             return
-        page.revision, self.digits = sheet.revision, ""
+        page.revision, self.digits = ask.revision, ""
         if page.choices:
             page.choices.pointer = None  # or Enter would pick the row under it, over the draft's
-        if sheet.entry is None:
-            self.go(page, min(sheet.first_unfit, len(sheet.entries) - 1))
-        elif self.box.kind == "text" and page.choices and sheet.entry.other not in sheet.entry.picked:
+        if ask.entry is None:
+            self.go(page, min(ask.first_invalid, len(ask.entries) - 1))
+        elif self.box.kind == "text" and page.choices and ask.entry.other not in ask.entry.picked:
             self.back(page)
         else:
             self.box.reload()
-        self.problem = sheet.t("terminal.redrafted")
+        self.problem = ask.t("terminal.redrafted")
 
     def back(self, page: Page) -> None:
         if page.choices and page.choices.filter and self.box.kind in (None, "filter"):
             page.choices.filter = ""
             self.box.close()
         else:
-            self.go(page, page.sheet.step if self.box.is_aside else max(0, page.sheet.step - 1))
+            self.go(page, page.ask.step if self.box.is_aside else max(0, page.ask.step - 1))
 
     def point(self, page: Page, by: int) -> None:
         if page.choices:
             page.choices.move(by)
         else:
-            page.reading.scroll(by)
+            page.pager.scroll(by)
 
     def turn(self, page: Page, pages: int) -> None:
         if self._turns_options(page):
             self.turn_options(page, pages)
         else:
-            page.reading.scroll(pages * page.reading.step)
+            page.pager.scroll(pages * page.pager.step)
 
     def to_end(self, page: Page, direction: int) -> None:
         if page.choices and self._turns_options(page):
             page.choices.turn(direction * len(page.choices.offered))
         else:
-            page.reading.to_end(direction)
+            page.pager.to_end(direction)
 
     def turn_options(self, page: Page, pages: int) -> None:
         if page.choices and page.choices.has_pages:
             page.choices.turn(pages)
 
     def _turns_options(self, page: Page) -> bool:
-        return self.is_live and (self.box.kind == "filter" or not page.reading.scrolls)
+        return self.is_live and (self.box.kind == "filter" or not page.pager.scrolls)
 
     # Reading
 
     def toggle_full_screen(self, page: Page) -> None:
         page.is_full_screen = not page.is_full_screen
         if page.is_full_screen:
-            self._box_put_by = self.box.kind
-        self.box.open(page, None if page.is_full_screen else self._box_put_by)
+            self._suspended_box = self.box.kind
+        self.box.open(page, None if page.is_full_screen else self._suspended_box)
 
     def filter_or_search(self, page: Page) -> None:
         if page.choices and page.choices.has_filter and not page.is_full_screen:
@@ -97,19 +97,19 @@ class Actions:
             return
         if not page.is_full_screen:
             self.toggle_full_screen(page)
-        page.reading.search = ""
+        page.pager.search = ""
         self.box.open(page, "search")
 
     def find(self, page: Page, direction: int) -> None:
         self.box.close()
-        if page.reading.search and not page.reading.find(direction):
-            self.problem = page.sheet.t("history.no_match")
+        if page.pager.search and not page.pager.find(direction):
+            self.problem = page.ask.t("history.no_match")
 
     # Answering
 
     def digit(self, page: Page, digit: str) -> None:
         choices = page.choices
-        count = len(choices.entry.rows if choices else page.sheet.entries)
+        count = len(choices.entry.rows if choices else page.ask.entries)
         self.digits = self.digits + digit if 0 < int(self.digits + digit) <= count else digit
         if not 0 < (number := int(self.digits)) <= count:
             return
@@ -119,7 +119,7 @@ class Actions:
             return
         choices.point_at(number - 1)
         # In a long list, "1" may be on its way to "12", and must not leave a tick behind.
-        if choices.entry.question.kind != "multi" or count < 10:
+        if not choices.entry.kind.picks_many or count < 10:
             self.pick(page)
 
     def pick(self, page: Page) -> None:
@@ -135,22 +135,22 @@ class Actions:
             choices.entry.picked, choices.entry.touched, choices.pointer = set(), False, None
 
     def restore(self, page: Page) -> None:
-        if entry := page.sheet.entry:
-            entry.draft = entry.original
+        if entry := page.ask.entry:
+            entry.edit = entry.original
 
     def toggle_note(self, page: Page) -> None:
         if self.box.kind == "note":
             self.back(page)
-        elif page.sheet.entry:
+        elif page.ask.entry:
             self.box.open(page, "note")
 
     def enter(self, page: Page) -> None:
         kind, choices = self.box.kind, page.choices
         if kind == "reason":
             self.send(page, decline=True)
-        elif kind == "message" and page.sheet.message.strip():
+        elif kind == "message" and page.ask.message.strip():
             self._ask_back(page)
-        elif kind in ("draft", "message"):
+        elif kind in ("edit", "message"):
             self.back(page)
         elif kind == "filter" and choices:
             self.box.close()
@@ -160,10 +160,10 @@ class Actions:
             self._move_on(page)
 
     def _move_on(self, page: Page) -> None:
-        sheet, entry, choices, box = page.sheet, page.sheet.entry, page.choices, self.box
+        ask, entry, choices, box = page.ask, page.ask.entry, page.choices, self.box
         if entry is None:
             return
-        is_multi = entry.question.kind == "multi"
+        is_multi = entry.kind.picks_many
         if choices and not box.kind and choices.pointer not in (None, *entry.picked) and not is_multi:
             self.pick(page)
             # Up and Enter is how a shell repeats a command: too little for an approval without its review.
@@ -172,37 +172,37 @@ class Actions:
             if box.kind:
                 return
         try:
-            entry.answer()
-        except Unfit as problem:
+            entry.check()
+        except InvalidEntry as problem:
             self.problem = str(problem)
             needs_text = not entry.rows or (entry.other in entry.picked and not entry.text)
             box.open(page, "note" if problem.needs_note else "text" if needs_text else None)
             return
         if box.kind and is_multi:
             box.close()  # there may be more to tick
-        elif sheet.needs_review:
-            self.go(page, sheet.step + 1)
+        elif ask.needs_review:
+            self.go(page, ask.step + 1)
         else:
             self.send(page)
 
     def send(self, page: Page, decline: bool = False) -> None:
         async def send() -> None:
-            step = page.sheet.step
-            self.problem = await self.desk.send(page.sheet, decline=decline) or ""
-            if page is self.page and page.sheet.step != step:
-                self.go(page, page.sheet.step)
+            step = page.ask.step
+            self.problem = await self.queue.send(page.ask, decline=decline) or ""
+            if page is self.page and page.ask.step != step:
+                self.go(page, page.ask.step)
             self._redraw()
 
-        page.sheet.sending = True  # at once: the next key may already be in the queue
-        self.desk.tasks.start(send())
+        page.ask.sending = True  # at once: the next key may already be in the queue
+        self.queue.tasks.start(send())
 
     def _ask_back(self, page: Page) -> None:
         async def send() -> None:
-            refusal = await self.desk.ask_back(page.sheet)
+            refusal = await self.queue.ask_back(page.ask)
             if page is self.page and not refusal:
                 self.back(page)
             self.problem = refusal or ""
             self._redraw()
 
-        page.sheet.sending = True
-        self.desk.tasks.start(send())
+        page.ask.sending = True
+        self.queue.tasks.start(send())

@@ -1,9 +1,9 @@
 """A question's options on the full screen: the pointer, the filter, and as many of them as fit."""
 
 from ask_daemon.tui import parts
+from ask_daemon.tui.ask import Entry
 from ask_daemon.tui.lines import Lines, lines_of
-from ask_daemon.tui.shapes import one_line
-from ask_daemon.tui.sheet import Entry
+from ask_daemon.tui.renderables import one_line
 
 FILTER_FROM = 10
 

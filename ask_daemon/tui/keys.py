@@ -10,7 +10,7 @@ from ask_daemon.tui.layout import Page
 
 
 def bindings(do: Actions, leave: Callable[[], object]) -> KeyBindings:
-    keys, box, desk = KeyBindings(), do.box, do.desk
+    keys, box, queue = KeyBindings(), do.box, do.queue
 
     def when(test: Callable[[Page], object]) -> Filter:
         return Condition(lambda: bool(do.page and test(do.page)))
@@ -34,19 +34,19 @@ def bindings(do: Actions, leave: Callable[[], object]) -> KeyBindings:
 
     keys.add("c-c")(lambda _: leave())
     keys.add("<sigint>")(lambda _: leave())
-    bind("c-n", shown, lambda _: desk.turn(1))
-    bind("c-p", shown, lambda _: desk.turn(-1))
+    bind("c-n", shown, lambda _: queue.rotate(1))
+    bind("c-p", shown, lambda _: queue.rotate(-1))
 
     bind("enter", live, do.enter)
-    bind("enter", when(lambda page: page.sheet.outcome), lambda page: desk.put_away(page.sheet))
+    bind("enter", when(lambda page: page.ask.outcome), lambda page: queue.remove(page.ask))
     bind("escape s-tab", live, do.back)
     bind("tab", live, do.toggle_note)
-    bind("c-d", live & when(lambda page: page.sheet.form.allow_decline), box.open, "reason")
-    bind("c-r", live & when(lambda page: page.sheet.can_reply), box.open, "message")
-    editable = picking & when(lambda page: page.sheet.entry and page.sheet.entry.question.editable is not None)
-    bind("e E", editable, box.open, "draft")
+    bind("c-d", live & when(lambda page: page.ask.form.allow_decline), box.open, "reason")
+    bind("c-r", live & when(lambda page: page.ask.can_reply), box.open, "message")
+    editable = picking & when(lambda page: page.ask.entry and page.ask.entry.question.editable is not None)
+    bind("e E", editable, box.open, "edit")
     bind("u U", editable, do.restore)
-    bind("y Y", picking & when(lambda page: page.sheet.entry is None), do.send)
+    bind("y Y", picking & when(lambda page: page.ask.entry is None), do.send)
 
     pointing = picking | when(lambda _: box.kind == "filter")
     bind("up", pointing, do.point, -1)
@@ -68,8 +68,8 @@ def bindings(do: Actions, leave: Callable[[], object]) -> KeyBindings:
     bind("c-f", live | reading | searching, do.toggle_full_screen)
     bind("escape q", reading, do.toggle_full_screen)
     bind("/", picking | reading, do.filter_or_search)
-    bind("up k", reading, lambda page: page.reading.scroll(-1))
-    bind("down j", reading, lambda page: page.reading.scroll(1))
+    bind("up k", reading, lambda page: page.pager.scroll(-1))
+    bind("down j", reading, lambda page: page.pager.scroll(1))
     bind("b", reading, do.turn, -1)
     bind("space", reading, do.turn, 1)
     bind("g", reading, do.to_end, -1)

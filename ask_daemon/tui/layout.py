@@ -8,40 +8,40 @@ from rich.rule import Rule
 
 from ask_daemon.model.base import shorten
 from ask_daemon.tui import parts
+from ask_daemon.tui.ask import Entry, QueuedAsk
 from ask_daemon.tui.choices import Choices
 from ask_daemon.tui.lines import Lines, lines_of
+from ask_daemon.tui.pager import Pager
 from ask_daemon.tui.prose import markdown
-from ask_daemon.tui.reading import Reading
-from ask_daemon.tui.shapes import plain
-from ask_daemon.tui.sheet import Entry, Sheet
+from ask_daemon.tui.renderables import plain
 
 FEWEST_OPTION_ROWS = 4
 FEWEST_ROWS_TO_SPLIT = 6
 
 
 class Page:
-    """The view of one sheet."""
+    """The view of one ask."""
 
-    def __init__(self, sheet: Sheet) -> None:
-        self.sheet = sheet
+    def __init__(self, ask: QueuedAsk) -> None:
+        self.ask = ask
         self.choices: Choices | None = None  # of the question on show
         self.editing = False  # the text to approve is in the box, and need not be above as well
         self.is_full_screen = False
-        self.revision = sheet.revision  # the latest that has been shown
-        self._reading = Reading()
-        self._ending: Reading | None = None  # the review, or unsent text, which has a place of its own
+        self.revision = ask.revision  # the latest that has been shown
+        self._pager = Pager()
+        self._ending: Pager | None = None  # the review, or unsent text, which has a place of its own
         self._aside: Lines = []
-        self._heard = 0
+        self._messages_shown = 0
         self._drawn: dict[str, tuple[object, Lines]] = {}
 
     @property
-    def reading(self) -> Reading:
-        return self._ending or self._reading
+    def pager(self) -> Pager:
+        return self._ending or self._pager
 
     def go(self, step: int) -> None:
-        self.sheet.step, self.is_full_screen = step, False
+        self.ask.step, self.is_full_screen = step, False
         self._drawn.pop("ending", None)
-        if not ((entry := self.sheet.entry) and entry.rows):
+        if not ((entry := self.ask.entry) and entry.rows):
             self.choices = None
         elif self.choices and self.choices.entry is entry:
             self.choices.pointer = None
@@ -52,38 +52,38 @@ class Page:
         self._context(width)
 
     def lines(self, width: int, height: int) -> Lines:
-        sheet, entry = self.sheet, None if self.sheet.outcome else self.sheet.entry
+        ask, entry = self.ask, None if self.ask.outcome else self.ask.entry
         above = self._context(width)
         below: Lines = []
         if entry:
             below, aside = self._question(entry, width, height, len(above))
             self._ending = None
             if aside != self._aside:
-                self._reading.top = min(self._reading.top, len(above))
+                self._pager.top = min(self._pager.top, len(above))
         else:
-            ending = parts.unsent if sheet.outcome else parts.review
-            aside = self._draw("ending", sheet.outcome, lambda: ending(sheet), width)
+            ending = parts.unsent if ask.outcome else parts.review
+            aside = self._draw("ending", ask.outcome, lambda: ending(ask), width)
             if not self._ending or aside != self._aside:
-                self._ending = Reading()
+                self._ending = Pager()
                 self._ending.top = len(above) + bool(above)
         self._aside = aside
         text = [*above, *([()] if above and aside else []), *aside]
         if self.is_full_screen:
-            shown = [self.reading.marked(line) for line in self.reading.view(text, max(1, height - 1))]
-            return [*shown, *_rule(self.reading.place(len(shown)), width)]
+            shown = [self.pager.marked(line) for line in self.pager.view(text, max(1, height - 1))]
+            return [*shown, *_rule(self.pager.place(len(shown)), width)]
         return [*self._upper(text, aside if entry else [], width, max(1, height - len(below) - 1)), *below]
 
     def _upper(self, text: Lines, aside: Lines, width: int, room: int) -> Lines:
         """`aside` ends the text. Until the reader gets there, its beginning is pinned below what they are reading."""
-        t, reading = self.sheet.t, self.reading
-        shown, pinned = reading.view(text, room), aside[: room * 2 // 5]
+        t, pager = self.ask.t, self.pager
+        shown, pinned = pager.view(text, room), aside[: room * 2 // 5]
         kept = room - len(pinned) - 1
-        if pinned and room >= FEWEST_ROWS_TO_SPLIT and reading.first + kept < len(text) - len(aside) - 1:
-            shown, reading.step = shown[:kept], kept - 1
+        if pinned and room >= FEWEST_ROWS_TO_SPLIT and pager.first + kept < len(text) - len(aside) - 1:
+            shown, pager.step = shown[:kept], kept - 1
         else:
             pinned = []
         keys = f"PgUp PgDn Home End · ^F {t('terminal.read')}"
-        rule = _rule(f"{reading.place(len(shown))} {keys}" if reading.scrolls else "", width) if text else []
+        rule = _rule(f"{pager.place(len(shown))} {keys}" if pager.scrolls else "", width) if text else []
         rest = f"+{len(aside) - len(pinned)} · {t('terminal.rest')}" if len(pinned) < len(aside) else ""
         return [*shown, *rule, *pinned, *(_rule(rest, width) if pinned else [])]
 
@@ -95,34 +95,34 @@ class Page:
 
     def _context(self, width: int) -> Lines:
         """With the exchange, whose latest turn is brought into view."""
-        sheet = self.sheet
+        ask = self.ask
         before = self._drawn.get("context", (None, []))[1]
-        lines = list(self._draw("context", None, lambda: parts.context(sheet), width))
+        lines = list(self._draw("context", None, lambda: parts.context(ask), width))
         if before:  # at another width, the place is about as far through
-            self._reading.top = self._reading.top * len(lines) // len(before)
-        count = len(sheet.conversation)
+            self._pager.top = self._pager.top * len(lines) // len(before)
+        count = len(ask.conversation)
         for index in range(count):
-            remark = functools.partial(parts.remark, sheet, index)
+            message = functools.partial(parts.message, ask, index)
             lines += [()] if lines else []
-            if index >= self._heard:
-                self._reading.top = len(lines)
-            lines += self._draw(f"remark {index}", (count, sheet.outcome), remark, width)
-        self._heard = count
+            if index >= self._messages_shown:
+                self._pager.top = len(lines)
+            lines += self._draw(f"message {index}", (count, ask.outcome), message, width)
+        self._messages_shown = count
         return lines
 
     def _question(self, entry: Entry, width: int, height: int, context_lines: int) -> tuple[Lines, Lines]:
         """What stays below the rule, and what is added to the text above it."""
-        sheet, aside = self.sheet, []
-        asked = self._draw("question", sheet.step, lambda: parts.question(sheet, entry), width)
+        ask, aside = self.ask, []
+        asked = self._draw("question", ask.step, lambda: parts.question(ask, entry), width)
         if len(asked) > (most := max(2, height // 3)):
             aside, asked = asked, [*asked[: most - 1], (("ansiyellow", "   …"),)]
-            sheet.is_abridged |= entry.question.kind == "approve"
-        if sheet.form.layout == "page":
-            earlier = list(enumerate(sheet.entries[: sheet.step], 1))[-2:]
+            ask.is_abridged |= entry.question.kind == "approve"
+        if ask.form.layout == "page":
+            earlier = list(enumerate(ask.entries[: ask.step], 1))[-2:]
             said = (plain(shorten(f"{number}> {each.summary}", width // 2), "dim") for number, each in earlier)
             asked = [*lines_of(Group(*said), width), *asked]
         if entry.question.editable is not None and not self.editing:
-            aside = [*aside, *self._draw("editable", (sheet.step, entry.draft), lambda: parts.editable(entry), width)]
+            aside = [*aside, *self._draw("editable", (ask.step, entry.edit), lambda: parts.editable(entry), width)]
         if not (choices := self.choices):
             return asked, aside
 

@@ -6,9 +6,9 @@ from rich.console import Group, RenderableType
 
 from ask_daemon.model.base import shorten
 from ask_daemon.tui import parts
+from ask_daemon.tui.ask import Entry, InvalidEntry
 from ask_daemon.tui.prose import Prose
-from ask_daemon.tui.shapes import Hanging, plain
-from ask_daemon.tui.sheet import Entry, Unfit
+from ask_daemon.tui.renderables import Hanging, plain
 
 MOST_UNPAGED = 20  # options
 PAGE_LINES = 18  # about: the question should still be in view on 24 rows
@@ -56,7 +56,7 @@ class Menu:
         return rows
 
     def pick(self, line: str) -> None:
-        """By numbers or labels. Raises `Unfit`."""
+        """By numbers or labels. Raises `InvalidEntry`."""
         entry = self._entry
         numbers = {str(row + 1): row for row in range(len(entry.rows))}
         words = re.findall(r"[^\s,]+", line)
@@ -66,10 +66,10 @@ class Menu:
         rows = set()
         for word in words:
             if (row := numbers.get(word, self._labelled(word))) is None:
-                raise Unfit(entry.t("problem.not_offered", option=word))
+                raise InvalidEntry(entry.t("problem.not_offered", option=word))
             rows.add(row)
-        if len(rows) > 1 and entry.question.kind != "multi":
-            raise Unfit(entry.t("problem.pick_one"))
+        if len(rows) > 1 and not entry.kind.picks_many:
+            raise InvalidEntry(entry.t("problem.pick_one"))
         # "2" may be one option's number and another's label. It is taken as the number, and the review shows that.
         is_clear = all(self._labelled(word) in (None, numbers[word]) for word in words if word in numbers)
         entry.picked, entry.touched = rows, is_clear

@@ -1,7 +1,7 @@
 """The parts of an ask as rich renderables: its blocks, questions, options and review."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any, assert_never
+from collections.abc import Iterator
+from typing import assert_never
 
 from rich.console import Group, RenderableType
 from rich.rule import Rule
@@ -10,60 +10,62 @@ from rich.text import Text
 from ask_daemon.model.base import shorten
 from ask_daemon.model.blocks import Block, TreeNode
 from ask_daemon.model.form import Form, Question
+from ask_daemon.model.form_state import DraftComment
+from ask_daemon.render.forms import hints
 from ask_daemon.render.i18n import Translator
 from ask_daemon.render.pictures import has_pictures, without_data
+from ask_daemon.tui.ask import Entry, QueuedAsk
 from ask_daemon.tui.prose import Prose, markdown
-from ask_daemon.tui.shapes import Hanging, code, plain, spaced
-from ask_daemon.tui.sheet import Entry, Sheet
+from ask_daemon.tui.renderables import Hanging, code, plain, spaced
 
 BRIEF_CHARACTERS = 300
 
 _COLOURS = {"info": "blue", "warn": "yellow", "success": "green", "active": "blue", "done": "green", "muted": "dim"}
 
 
-def context(sheet: Sheet) -> RenderableType:
-    form, t, prose = sheet.form, sheet.t, Prose()
+def context(ask: QueuedAsk) -> RenderableType:
+    form, t, prose = ask.form, ask.t, Prose()
     heading = [plain(text, style) for text, style in ((form.title, "bold"), (form.subtitle, "dim")) if text]
     parts: list[RenderableType] = [Group(*heading)] if heading else []
     texts = [block.markdown for block in form.blocks if block.type == "markdown"]
     texts += [text for each in form.questions for text in (each.text, *(row.preview or "" for row in each.options))]
     if any(map(has_pictures, texts)):
-        parts.append(_in_browser(sheet, "terminal.pictures", "yellow"))
+        parts.append(_in_browser(ask, "terminal.pictures", "yellow"))
     parts += [_block(block, prose, t) for block in form.blocks]
     if form.layout == "page" and len(form.questions) > 1:
         numbered = enumerate(form.questions, 1)
         parts.append(Group(*(Hanging(f"{number}. ", _wording(form, each, prose)) for number, each in numbered)))
-    if form.blocks and sheet.details.get("takesExtras"):
-        parts.append(_in_browser(sheet, "terminal.extras", "dim"))
+    if form.blocks and ask.details.get("takesExtras"):
+        parts.append(_in_browser(ask, "terminal.extras", "dim"))
     return Group(*parts) if form.density == "compact" else spaced(parts)
 
 
-def _in_browser(sheet: Sheet, key: str, style: str) -> Text:
-    return plain(sheet.t(key, command=f"askd open {sheet.id[:8]}"), style)
+def _in_browser(ask: QueuedAsk, key: str, style: str) -> Text:
+    return plain(ask.t(key, command=f"askd open {ask.id[:8]}"), style)
 
 
-def remark(sheet: Sheet, index: int) -> RenderableType:
+def message(ask: QueuedAsk, index: int) -> RenderableType:
     """One turn of the exchange. The margin keeps an agent from writing a turn of the person's."""
-    said, t = sheet.conversation[index], sheet.t
+    said, t = ask.conversation[index], ask.t
     if said["author"] == "person":
         parts: list[RenderableType] = [plain(t("terminal.you"), "bold cyan")]
         parts.append(Hanging("│ ", plain(said["text"]), "cyan", "│ "))
-        if index == len(sheet.conversation) - 1 and not sheet.outcome:
+        if index == len(ask.conversation) - 1 and not ask.outcome:
             parts.append(plain(t("terminal.awaiting"), "dim"))
     else:
         parts = [
-            plain(sheet.details["agent"]["name"], "bold blue"),
+            plain(ask.details["agent"]["name"], "bold blue"),
             Hanging("│ ", markdown(said["text"]), "blue", "│ "),
         ]
         if has_pictures(said["text"]):
-            parts.append(_in_browser(sheet, "terminal.pictures", "yellow"))
+            parts.append(_in_browser(ask, "terminal.pictures", "yellow"))
     return Group(*parts)
 
 
 def editable(entry: Entry) -> RenderableType:
     """All of it, with nothing left out or invisible: this is what gets approved."""
     heading = plain(entry.t("terminal.edited" if entry.edited else "terminal.editable"), "bold")
-    lines = entry.draft.split("\n")
+    lines = entry.edit.split("\n")
     digits = len(str(len(lines)))
     numbered = enumerate(lines, 1)
     return Group(
@@ -117,28 +119,19 @@ def _wording(form: Form, asked: Question, prose: Prose) -> RenderableType:
     return prose.markdown(asked.text, exact=asked.kind == "approve")
 
 
-def question(sheet: Sheet, entry: Entry) -> RenderableType:
+def question(ask: QueuedAsk, entry: Entry) -> RenderableType:
     asked = entry.question
     parts: list[RenderableType] = [plain(asked.header, "bold cyan")] if asked.header else []
-    parts.append(Hanging(f"{sheet.step + 1}. ", _wording(sheet.form, asked, Prose()), "bold cyan"))
+    parts.append(Hanging(f"{ask.step + 1}. ", _wording(ask.form, asked, Prose()), "bold cyan"))
     parts += [Hanging("   ", plain(text, "dim")) for text in (asked.help, " · ".join(_rules(entry))) if text]
     return Group(*parts)
 
 
 def _rules(entry: Entry) -> Iterator[str]:
     asked, t = entry.question, entry.t
-    if not asked.required:
-        yield t("form.optional")
-    if asked.kind == "multi":
-        yield t("form.pick_any")
-    if asked.integer:
-        yield t("form.whole")
+    yield from hints(asked, t)
     if asked.format:
         yield {"email": "name@example.com", "uri": "https://…", "date": "YYYY-MM-DD"}[asked.format]
-    if asked.minimum is not None or asked.maximum is not None:
-        key = "at_most" if asked.minimum is None else "at_least" if asked.maximum is None else "between"
-        bounds = t(f"form.{key}", minimum=asked.minimum, maximum=asked.maximum)
-        yield f"{t('form.length')}: {bounds}" if asked.kind == "text" else bounds
     if asked.note_required != "never":
         yield entry.note_label
 
@@ -146,7 +139,7 @@ def _rules(entry: Entry) -> Iterator[str]:
 def option(entry: Entry, row: int, *, pointed: bool = False, brief: bool = False) -> RenderableType:
     """`brief` is one line, cut at the edge."""
     shown, picked = entry.rows[row], row in entry.picked
-    mark = ("[ ]", "[x]")[picked] if entry.question.kind == "multi" else ("( )", "(*)")[picked]
+    mark = ("[ ]", "[x]")[picked] if entry.kind.picks_many else ("( )", "(*)")[picked]
     margin = f" {'>' if pointed else ' '} {row + 1:>{len(str(len(entry.rows)))}} {mark} "
     colour = "cyan" if picked or pointed else "none"
 
@@ -164,43 +157,43 @@ def option(entry: Entry, row: int, *, pointed: bool = False, brief: bool = False
     return Hanging(margin, Group(label, *details), colour)
 
 
-def review(sheet: Sheet) -> RenderableType:
-    t, prose = sheet.t, Prose()
+def review(ask: QueuedAsk) -> RenderableType:
+    t, prose = ask.t, Prose()
     parts: list[RenderableType] = [plain(t("form.review_title"), "bold")]
-    for number, entry in enumerate(sheet.entries, 1):
-        wording: RenderableType = plain(shorten(without_data(sheet.form.wording(entry.question)), 200))
+    for number, entry in enumerate(ask.entries, 1):
+        wording: RenderableType = plain(shorten(without_data(ask.form.wording(entry.question)), 200))
         if entry.question.kind == "approve":
-            wording = _wording(sheet.form, entry.question, prose)
+            wording = _wording(ask.form, entry.question, prose)
         lines = [wording, plain(entry.summary, "cyan")]
         if entry.question.editable is not None:
             lines.append(editable(entry))
         if entry.note.strip():
             lines.append(plain(f"{t('form.note')}: {entry.note}", "dim"))
         parts.append(Hanging(f"{number}. ", Group(*lines)))
-    if sheet.comments:
+    if ask.comments:
         parts.append(plain(t("comments.title"), "bold"))
-        parts += [Hanging("• ", _comment(comment)) for comment in sheet.comments]
+        parts += [Hanging("• ", _comment(comment)) for comment in ask.comments]
     return Group(*parts)
 
 
-def _comment(comment: Mapping[str, Any]) -> RenderableType:
-    place = ":".join(str(comment[key]) for key in ("file", "startLine") if key in comment)
-    return Group(plain(shorten(f"{place} {comment['quote']}", 70), "dim"), plain(comment["text"], "cyan"))
+def _comment(comment: DraftComment) -> RenderableType:
+    place = ":".join(str(part) for part in (comment.file, comment.start_line) if part is not None)
+    return Group(plain(shorten(f"{place} {comment.quote}", 70), "dim"), plain(comment.text, "cyan"))
 
 
-def besides(sheet: Sheet, *, declining: bool = False) -> list[Text]:
+def also_sent(ask: QueuedAsk, *, declining: bool = False) -> list[Text]:
     """What the draft holds that no control here shows: all of it goes along."""
-    t, said = sheet.t, []
-    files = 0 if declining else sum(len(entry.files) for entry in sheet.entries)
-    counts = {"comments.title": len(sheet.comments), "files.title": files}
+    t, said = ask.t, []
+    files = 0 if declining else sum(len(entry.files) for entry in ask.entries)
+    counts = {"comments.title": len(ask.comments), "files.title": files}
     if what := ", ".join(f"{t(key)}: {count}" for key, count in counts.items() if count):
         said.append(plain(t("terminal.along", what=what), "yellow"))
-    if sheet.message.strip():
+    if ask.message.strip():
         said.append(
-            plain(f"{t('terminal.ask_back')}: {shorten(sheet.message, 40)} — {t('terminal.message_as_note')}", "yellow")
+            plain(f"{t('terminal.ask_back')}: {shorten(ask.message, 40)} — {t('terminal.message_as_note')}", "yellow")
         )
     return said
 
 
-def unsent(sheet: Sheet) -> RenderableType:
-    return Group(plain(f"{sheet.t('ask.kept')}. {sheet.t('ask.kept_help')}", "bold"), *map(plain, sheet.typed))
+def unsent(ask: QueuedAsk) -> RenderableType:
+    return Group(plain(f"{ask.t('ask.kept')}. {ask.t('ask.kept_help')}", "bold"), *map(plain, ask.typed))

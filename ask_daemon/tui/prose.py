@@ -18,7 +18,7 @@ from ask_daemon.render.highlight import LONGEST_LINE, PAGE_CHARACTERS, Highlight
 from ask_daemon.render.parser import LONGEST_PARAGRAPH, Budget, parse_within
 from ask_daemon.render.pictures import MOST_ELEMENTS, parser, without_data
 from ask_daemon.render.syntax.patches import DIFF_LANGUAGES
-from ask_daemon.tui.shapes import AsWritten, Grid, Hanging, Listing, code, plain, spaced
+from ask_daemon.tui.renderables import AsWritten, Grid, Hanging, Listing, code, plain, spaced
 
 MOST_HIGHLIGHTED = 20_000  # characters of one block
 MOST_CELLS = 4_000

@@ -13,23 +13,23 @@ from rich.console import Group
 from ask_daemon.render.plain import inert
 from ask_daemon.tui import captions
 from ask_daemon.tui.actions import Actions
-from ask_daemon.tui.box import Marks
-from ask_daemon.tui.desk import QUIET_SECONDS, Desk
 from ask_daemon.tui.keys import bindings
 from ask_daemon.tui.layout import Page
 from ask_daemon.tui.lines import Lines, joined, lines_of
-from ask_daemon.tui.shapes import plain
+from ask_daemon.tui.queue import QUIET_SECONDS, AskQueue
+from ask_daemon.tui.renderables import plain
+from ask_daemon.tui.text_box import Marks
 
 BOX_ROWS = 5
 ROOMY_ROWS = 30
 
 
 class Screen:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
-        self._do = do = Actions(desk, self._sync)
+    def __init__(self, queue: AskQueue) -> None:
+        self._queue = queue
+        self._do = do = Actions(queue, self._sync)
         self._pages: dict[str, Page] = {}  # each keeps its place while another is in front
-        self._unveiling: asyncio.TimerHandle | None = None
+        self._showing: asyncio.TimerHandle | None = None
         around = [
             Marks(do.box),
             TabsProcessor(4, " ", " "),
@@ -54,67 +54,67 @@ class Screen:
         self._app.key_processor.after_key_press += self._after_key
 
     async def run(self) -> None:
-        self._desk.on_change = self._sync
-        self._desk.tasks.start(self._count_down())
+        self._queue.on_change = self._sync
+        self._queue.tasks.start(self._count_down())
         try:
             await self._app.run_async(pre_run=self._sync)
         except EOFError:  # the terminal has gone
             return
-        for notice in self._desk.notices:
+        for notice in self._queue.notices:
             print(inert(notice), flush=True)
 
     async def _count_down(self) -> None:
         while True:
             await asyncio.sleep(10)
-            if self._do.page and self._do.page.sheet.details["deadline"]:
+            if self._do.page and self._do.page.ask.details["deadline"]:
                 self._app.invalidate()
 
     # Which ask is shown
 
     def _sync(self) -> None:
-        do, desk = self._do, self._desk
-        if desk.finished:
+        do, queue = self._do, self._queue
+        if queue.finished:
             self._quit()
-        if do.page and do.page.sheet is not desk.current:
+        if do.page and do.page.ask is not queue.current:
             do.page = None
-        if do.page and not do.page.sheet.outcome:
+        if do.page and not do.page.ask.outcome:
             do.show_draft(do.page)
         else:
             do.clear_problem()
             do.box.close()
             if do.page:
                 do.page.is_full_screen = False
-        self._pages = {ask_id: page for ask_id, page in self._pages.items() if ask_id in desk.sheets}
-        if do.page is None and (sheet := desk.current) and not self._unveiling:
-            if sheet.id not in self._pages:
+        self._pages = {ask_id: page for ask_id, page in self._pages.items() if ask_id in queue.asks}
+        if do.page is None and (ask := queue.current) and not self._showing:
+            if ask.id not in self._pages:
                 # Laid out first, which can take seconds, so that keys pressed meanwhile are among those dropped.
-                self._pages[sheet.id] = Page(sheet)
-                self._pages[sheet.id].prepare(self._app.output.get_size().columns)
-            self._unveiling = asyncio.get_running_loop().call_later(QUIET_SECONDS, self._unveil)
+                self._pages[ask.id] = Page(ask)
+                self._pages[ask.id].prepare(self._app.output.get_size().columns)
+            self._showing = asyncio.get_running_loop().call_later(QUIET_SECONDS, self._show)
         self._focus()
         self._app.invalidate()
 
-    def _unveil(self) -> None:
-        self._unveiling = None
-        if (sheet := self._desk.current) and (page := self._pages.get(sheet.id)):
-            if sheet.revision:  # a draft never opens on the review
-                sheet.step = min(sheet.step, len(sheet.entries) - 1)
-            self._do.page, page.revision = page, sheet.revision
-            self._do.go(page, sheet.step)
+    def _show(self) -> None:
+        self._showing = None
+        if (ask := self._queue.current) and (page := self._pages.get(ask.id)):
+            if ask.revision:  # a draft never opens on the review
+                ask.step = min(ask.step, len(ask.entries) - 1)
+            self._do.page, page.revision = page, ask.revision
+            self._do.go(page, ask.step)
             self._app.output.bell()
         self._sync()
 
     def _before_key(self, _: object) -> None:
         if self._do.page:
-            self._desk.typing(self._do.page.sheet)
-        elif self._unveiling:
-            self._unveiling.cancel()
-            self._unveiling = None
+            self._queue.typing(self._do.page.ask)
+        elif self._showing:
+            self._showing.cancel()
+            self._showing = None
             self._sync()
 
     def _after_key(self, _: object) -> None:
         if self._do.page:
-            self._desk.keep(self._do.page.sheet)
+            self._queue.save_soon(self._do.page.ask)
         self._focus()
 
     def _focus(self) -> None:
@@ -128,25 +128,25 @@ class Screen:
 
     @property
     def _box_rows(self) -> int:
-        return max(BOX_ROWS, self._app.output.get_size().rows - 16) if self._do.box.kind == "draft" else BOX_ROWS
+        return max(BOX_ROWS, self._app.output.get_size().rows - 16) if self._do.box.kind == "edit" else BOX_ROWS
 
     def _draw(self) -> StyleAndTextTuples:
-        size, desk, page, kind = self._app.output.get_size(), self._desk, self._do.page, self._do.box.kind
-        head = [plain(captions.heading(desk, page.sheet if page else None), "bold blue")]
-        head += [plain(notice, "dim") for notice in desk.notices[-1:]]
-        if desk.loaded and not desk.online:
-            head.append(plain(desk.t("shell.offline"), "yellow"))
-        if desk.loaded and not desk.sheets:
-            head += [plain(""), plain(desk.t("shell.clear"))]
+        size, queue, page, kind = self._app.output.get_size(), self._queue, self._do.page, self._do.box.kind
+        head = [plain(captions.heading(queue, page.ask if page else None), "bold blue")]
+        head += [plain(notice, "dim") for notice in queue.notices[-1:]]
+        if queue.loaded and not queue.online:
+            head.append(plain(queue.t("shell.offline"), "yellow"))
+        if queue.loaded and not queue.asks:
+            head += [plain(""), plain(queue.t("shell.clear"))]
         lines = lines_of(Group(*head), size.columns)
         if not page or size.rows >= ROOMY_ROWS:
             lines.append(())
         if page:
             box = self._input.preferred_height(size.columns, self._box_rows).preferred if kind else 0
-            page.editing = kind == "draft"
+            page.editing = kind == "edit"
             lines += page.lines(size.columns, size.rows - len(lines) - box - len(self._footer()))
         return joined(lines)
 
     def _footer(self) -> Lines:
         do = self._do
-        return captions.footer(self._desk, do.page, do.box, do.problem, self._app.output.get_size().columns)
+        return captions.footer(self._queue, do.page, do.box, do.problem, self._app.output.get_size().columns)

@@ -4,10 +4,10 @@ from urllib.parse import parse_qs
 
 from playwright.sync_api import expect
 
-from ask_daemon.model.answers import check_answers
+from ask_daemon.model.codec import read_answers
 from ask_daemon.model.form import Form
 from ask_daemon.render.pages import render
-from ask_daemon.web.guest.posted import answers_in
+from ask_daemon.web.guest.posted import state_in
 from tests.inbox.driving import archived, armed, assert_not_submitted, press
 from tests.inbox.samples import asking
 from tests.inbox.test_every_page import faults_on
@@ -58,7 +58,7 @@ def test_control_enter_leads_from_the_text_to_approve(daemon, show):
 def test_the_guest_form_is_edited_with_no_script(daemon, open_page):
     form = Form.model_validate(daemon.details(daemon.ask(COMMAND))["form"])
     html = render(
-        "guest/form.html", "en", form=form, lead="", typed=(), fault=None, failure=None, own=None, begun=False
+        "guest/form.html", "en", form=form, lead="", state=None, problems=(), failure=None, own=None, begun=False
     )
     page = open_page("about:blank", java_script_enabled=False)
     page.route("**/guest", lambda route: route.fulfill(body=html, content_type="text/html"))
@@ -68,7 +68,7 @@ def test_the_guest_form_is_edited_with_no_script(daemon, open_page):
     def approved_text():
         with page.expect_navigation(), page.expect_request("**/guest") as posted:
             page.get_by_role("button", name="Approve").click()
-        return check_answers(form, answers_in(form, parse_qs(posted.value.post_data)))[0].text
+        return read_answers(form, state_in(form, parse_qs(posted.value.post_data)))[0].text
 
     assert approved_text() == form.questions[0].editable
     page.get_by_role("textbox", name="Edit before approving").fill("make\nclean")

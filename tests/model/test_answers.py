@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ask_daemon.model.answers import Answer, InvalidAnswer, check_answer, check_answers
+from ask_daemon.model.answers import Answer, InvalidAnswer
 from ask_daemon.model.form import Form, Option, Question
+from ask_daemon.model.validation import check_answer, check_answers
 
 OPTIONS = tuple(Option(id=letter, label=letter.upper()) for letter in "abc")
 

@@ -4,8 +4,8 @@ import pytest
 
 from ask_daemon.model.form import Option, Question
 from ask_daemon.render.i18n import translator
+from ask_daemon.tui.ask import Entry, InvalidEntry
 from ask_daemon.tui.menu import Menu
-from ask_daemon.tui.sheet import Entry, Unfit
 from tests.tui.test_rendering import shown
 
 
@@ -26,7 +26,7 @@ def test_numbers_and_labels(line, rows, needs_no_review):
 
 @pytest.mark.parametrize("line", ["go", "G", "3", "1, x", ","])
 def test_no_guessing(line):
-    with pytest.raises(Unfit, match="not one of the options"):
+    with pytest.raises(InvalidEntry, match="not one of the options"):
         Menu(entry_with(["Go", "GO"])).pick(line)
 
 

@@ -12,9 +12,9 @@ from ask_daemon.render.i18n import translator
 from ask_daemon.render.pictures import has_pictures, without_data
 from ask_daemon.render.plain import inert
 from ask_daemon.tui import parts
+from ask_daemon.tui.ask import QueuedAsk
 from ask_daemon.tui.lines import lines_of
 from ask_daemon.tui.prose import markdown
-from ask_daemon.tui.sheet import Sheet
 
 BLOCKS = [
     {"type": "heading", "text": "Plan"},
@@ -36,7 +36,7 @@ def shown(renderable, width=80):
 
 def test_every_block():
     form = {"blocks": BLOCKS, "questions": [{"id": "q1", "kind": "text", "text": "?"}]}
-    text = shown(parts.context(Sheet({"id": "a", "form": form}, translator("en"))))
+    text = shown(parts.context(QueuedAsk({"id": "a", "form": form}, translator("en"))))
     expected = ["Plan", "[bold]as typed :smile:", "See docs (https://example.com/x) <b>raw</b>", "│ 1 │ 2 │", "Warning"]
     expected += [
         "2. Ship",
@@ -100,10 +100,10 @@ COMMAND = r"rm -rf build/*/tmp/* __pycache__ _a_ *b* C:\temp\_old\.cache &amp;"
 @pytest.mark.parametrize("layout", ["steps", "page"])
 def test_an_approval_loses_no_character_wherever_it_is_shown(layout):
     questions = [{"id": name, "kind": "approve", "text": COMMAND} for name in "ab"]
-    sheet = Sheet({"id": "a", "form": {"layout": layout, "questions": questions}}, translator("en"))
-    assert COMMAND in shown(parts.question(sheet, sheet.entries[0]))
-    assert shown(parts.review(sheet)).count(COMMAND) == 2
-    assert shown(parts.context(sheet)).count(COMMAND) == (2 if layout == "page" else 0)
+    ask = QueuedAsk({"id": "a", "form": {"layout": layout, "questions": questions}}, translator("en"))
+    assert COMMAND in shown(parts.question(ask, ask.entries[0]))
+    assert shown(parts.review(ask)).count(COMMAND) == 2
+    assert shown(parts.context(ask)).count(COMMAND) == (2 if layout == "page" else 0)
 
 
 @pytest.mark.parametrize(
@@ -134,7 +134,7 @@ def test_pictures_are_noticed_in_text_too_costly_to_parse():
 
 
 def test_the_commands_start_without_the_parser():
-    modules = ", ".join(f"ask_daemon.cli.{name}" for name in ("asking", "inbox", "terminal.command"))
+    modules = ", ".join(f"ask_daemon.cli.{name}" for name in ("asking", "inbox", "answer"))
     subprocess.run(
         [sys.executable, "-c", f"import sys, {modules}; assert 'markdown_it' not in sys.modules"], check=True
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ask_daemon.model import limits
-from ask_daemon.model.answers import Answer, InvalidAnswer, check_answer
+from ask_daemon.model.answers import Answer, InvalidAnswer
 from ask_daemon.model.blocks import Markdown
 from ask_daemon.model.form import Form, Option, Question
 from ask_daemon.model.formtext.outline import (
@@ -20,6 +20,7 @@ from ask_daemon.model.formtext.outline import (
     quoted,
 )
 from ask_daemon.model.published import Document, Hidden
+from ask_daemon.model.validation import check_answer
 
 SOURCE_CHARACTERS = 100_000
 MOST_QUESTIONS = 100

@@ -7,13 +7,14 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 
 from ask_daemon.config.sources import Config
-from ask_daemon.model.answers import Answer, check_answers
+from ask_daemon.model.answers import Answer
 from ask_daemon.model.ask import Agent
 from ask_daemon.model.base import shorten
 from ask_daemon.model.errors import AlreadySettled, Conflict, Invalid, NotFound, TooLarge, TooMany
 from ask_daemon.model.events import ResponsesChanged
 from ask_daemon.model.messages import Delivery, Message
 from ask_daemon.model.published import FINAL, Invitation, Progress, Published, Submission
+from ask_daemon.model.validation import check_answers
 from ask_daemon.render.i18n import translator
 from ask_daemon.render.mail import compose
 from ask_daemon.service.access import Access

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from ask_daemon.model.action import Action
 from ask_daemon.model.ask import Ask, Proposal
+from ask_daemon.model.kinds import KINDS
 from ask_daemon.model.parsing import validated
 from ask_daemon.tools.arguments import Arguments, lifetime
 from ask_daemon.tools.base import WITHDRAWS, Call, Reference, Reply, Tool, Watch, withdraw
@@ -81,7 +82,7 @@ _QUESTION = record(
         "options": array(_OPTION, "Leave out for free text. Do not add Other: it is offered"),
         "multiSelect": boolean(),
         "kind": enum(
-            *("choice", "multi", "text", "number", "boolean", "approve"),
+            *KINDS,
             description="Default: choice, multi or text, by options. Use approve for permission to act",
         ),
         "required": boolean("Default true"),

@@ -1,18 +1,20 @@
 """A published form's page, by its public address or by invitation."""
 
+import contextlib
 import secrets
-from collections.abc import Sequence
 
 from aiohttp import web
 
 from ask_daemon.config.settings import is_loopback
-from ask_daemon.model.answers import Answer, InvalidAnswer
+from ask_daemon.model import codec
+from ask_daemon.model.answers import InvalidAnswer
 from ask_daemon.model.errors import Invalid, StorageFailed, TooLarge, TooMany
 from ask_daemon.model.form import Form
+from ask_daemon.model.form_state import FormState, QuestionState
 from ask_daemon.model.published import Invitation, Published
 from ask_daemon.service.forms.responses import VISITOR_SECONDS, context_of
 from ask_daemon.web.guest.pages import for_people, guest_page
-from ask_daemon.web.guest.posted import answers_in, read_fields, text_of
+from ask_daemon.web.guest.posted import read_fields, state_in, text_of
 from ask_daemon.web.routes import Role, Routes
 from ask_daemon.web.state import Daemon
 
@@ -52,20 +54,19 @@ def _visitor(request: web.Request) -> str:
     return forwarded[:64] if forwarded and is_loopback(peer) else peer
 
 
-def _texts(answers: Sequence[Answer]) -> list[str]:
-    return [text for answer in answers for text in (answer.free_text, answer.note) if text and text.strip()]
+def _carried_over(old: Form, state: FormState, new: Form) -> tuple[FormState, list[str]]:
+    """What was entered for questions that have not changed, and the texts that are left over.
 
-
-def _carried_over(old: Form, answers: Sequence[Answer], new: Form) -> list[Answer]:
-    """The answers to questions that have not changed. A decision is made afresh, as its grounds may have."""
-    given = dict(zip(old.questions, answers, strict=False))
-    return [
-        given[asked] if asked in given and asked.kind != "approve" else Answer(id=asked.id) for asked in new.questions
-    ]
+    A decision is made afresh, as its grounds may have changed.
+    """
+    given = dict(zip(old.questions, codec.split_state(old, state), strict=True))
+    kept = {asked: given.pop(asked) for asked in new.questions if asked in given and asked.kind != "approve"}
+    left = [text for asked, entered in given.items() for text in codec.typed_texts(asked, entered)]
+    return codec.join_states(new, [kept.get(asked, QuestionState()) for asked in new.questions]), left
 
 
 async def _form_page(request: web.Request, form: Published, status: int = 200, **shown: object) -> web.Response:
-    blank = {"typed": (), "fault": None, "failure": None, "unsent": (), "ticket": secrets.token_hex(16)}
+    blank = {"state": None, "problems": (), "failure": None, "unsent": (), "ticket": secrets.token_hex(16)}
     values = {**blank, **shown, "version": form.version, "private": form.private, "agent": form.agent.name}
     return await guest_page("published.html", request, form.document.form, status, **values)
 
@@ -92,27 +93,28 @@ async def submit(request: web.Request, daemon: Daemon) -> web.StreamResponse:
     # Controls are named by position, so they are read against the version that the page showed.
     version = text_of(fields, "version") or "1"
     seen = library.document(form.slug, int(version)) if version.isdecimal() and len(version) < 10 else None
-    answers = answers_in(seen.form, fields) if seen else []
-    ticket = text_of(fields, "ticket") or secrets.token_hex(16)
-    response_id = responses.id_for(form, f"{ticket} {request.query_string}", answers)
-    receipt = responses.receipt_path(response_id)
-    if responses.exists(response_id):
-        raise web.HTTPSeeOther(receipt)
+    state = state_in(seen.form, fields) if seen else FormState()
+    ticket = f"{text_of(fields, 'ticket') or secrets.token_hex(16)} {request.query_string}"
+    with contextlib.suppress(InvalidAnswer):
+        if seen and responses.exists(sent := responses.id_for(form, ticket, codec.read_answers(seen.form, state))):
+            raise web.HTTPSeeOther(responses.receipt_path(sent))
     if obstacle := _obstacle(request, form, invitation):
         status = 409 if obstacle[1] == 200 else obstacle[1]
-        return await guest_page("unavailable.html", request, None, status, title=obstacle[0], unsent=_texts(answers))
+        unsent = codec.unsent_texts(seen.form, state) if seen else []
+        return await guest_page("unavailable.html", request, None, status, title=obstacle[0], unsent=unsent)
     if seen is None or seen.form != current:
-        typed = _carried_over(seen.form, answers, current) if seen else []
-        unsent = _texts([answer for answer in answers if answer not in typed])
-        return await _form_page(request, form, 409, typed=typed, failure="forms.changed", unsent=unsent)
+        kept, unsent = _carried_over(seen.form, state, current) if seen else (None, [])
+        return await _form_page(request, form, 409, state=kept, failure="forms.changed", unsent=unsent)
 
     try:
+        answers = codec.read_answers(current, state)
+        response_id = responses.id_for(form, ticket, answers)
         responses.submit(form, response_id, answers, context_of(form, request.query), invitation or _visitor(request))
-    except InvalidAnswer as fault:
-        return await _form_page(request, form, 400, typed=answers, fault=fault, failure="guest.check")
+    except InvalidAnswer as error:
+        return await _form_page(request, form, 400, state=state, problems=error.problems, failure="guest.check")
     except (TooMany, TooLarge, StorageFailed) as error:
-        page = await _form_page(request, form, error.http_status, typed=answers, failure=_REFUSALS[type(error)])
+        page = await _form_page(request, form, error.http_status, state=state, failure=_REFUSALS[type(error)])
         if isinstance(error, TooMany):
             page.headers["Retry-After"] = str(VISITOR_SECONDS)
         return page
-    raise web.HTTPSeeOther(receipt)
+    raise web.HTTPSeeOther(responses.receipt_path(response_id))

@@ -1,13 +1,13 @@
 """The frame that every guest page shares."""
 
 import functools
-from collections.abc import Sequence
 
 from aiohttp import web
 
-from ask_daemon.model.answers import Answer, InvalidAnswer
+from ask_daemon.model.answers import InvalidAnswer
 from ask_daemon.model.errors import AskdError, NotFound
 from ask_daemon.model.form import Form
+from ask_daemon.model.form_state import FormState
 from ask_daemon.render.i18n import negotiate
 from ask_daemon.web.inbox.fragments import html_response
 from ask_daemon.web.routes import Handler
@@ -29,13 +29,15 @@ async def guest_page(
 
 
 async def form_page(
-    request: web.Request, form: Form, typed: Sequence[Answer] = (), error: AskdError | None = None, **shown: object
+    request: web.Request, form: Form, state: FormState | None = None, error: AskdError | None = None, **shown: object
 ) -> web.Response:
     """The form to fill in; after a refusal, with what was typed and what is wrong."""
-    fault = error if isinstance(error, InvalidAnswer) else None
-    failure = str(error) if error and not fault else None
+    problems = error.problems if isinstance(error, InvalidAnswer) else ()
+    failure = str(error) if error and not problems else None
     status = error.http_status if error else 200
-    return await guest_page("form.html", request, form, status, typed=typed, fault=fault, failure=failure, **shown)
+    return await guest_page(
+        "form.html", request, form, status, state=state, problems=problems, failure=failure, **shown
+    )
 
 
 def for_people(handler: Handler) -> Handler:

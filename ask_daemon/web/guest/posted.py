@@ -1,17 +1,16 @@
-"""Answers as a browser posts them from a form with no script."""
+"""A form state as a browser posts it from a form with no script."""
 
 from urllib.parse import parse_qs
 
 from aiohttp import web
 
-from ask_daemon.model.answers import Answer
+from ask_daemon.model.codec import default_state, join_states, split_state
 from ask_daemon.model.errors import Invalid
 from ask_daemon.model.form import Form, Question
-from ask_daemon.render.forms import prefill
-from ask_daemon.tools.specs.defaults import read_number
+from ask_daemon.model.form_state import OTHER, FormState, QuestionState
+from ask_daemon.model.kinds import kind_of
 
 Fields = dict[str, list[str]]
-_BOOLEANS = {"true": True, "false": False}
 MOST_FIELDS = 25_000
 
 
@@ -29,39 +28,24 @@ def text_of(fields: Fields, name: str) -> str | None:
     return fields[name][-1].replace("\r\n", "\n") if name in fields else None
 
 
-def answers_in(form: Form, fields: Fields) -> list[Answer]:
-    """Not yet checked, and good for filling the form in again."""
-    return [_answer(question, f"q{index}", fields) for index, question in enumerate(form.questions)]
+def state_in(form: Form, fields: Fields) -> FormState:
+    texts = {f"q{index}.text": "" for index in range(len(form.questions))}  # an emptied box is not among the fields
+    texts |= {name: text_of(fields, name) or "" for name in fields}
+    posted = FormState(picks=fields, texts=texts)
+    states = [
+        _with_other(question, state, f"q{index}.was_other" in fields)
+        for index, (question, state) in enumerate(zip(form.questions, split_state(form, posted), strict=True))
+    ]
+    return join_states(form, states, reason=posted.reason)
 
 
-def _answer(question: Question, name: str, fields: Fields) -> Answer:
-    answer = Answer(id=question.id, note=text_of(fields, f"{name}.note"))
-    text = text_of(fields, name) or ""
-    match question.kind:
-        case "choice" | "multi":
-            picked = fields.get(name, [])
-            selected = tuple(option.id for index, option in enumerate(question.options) if str(index) in picked)
-            other = text_of(fields, f"{name}.other")
-            if other and other.strip() and _overrules_other(question, selected, f"{name}.was_other" in fields):
-                note = "\n\n".join(filter(None, [answer.note, other]))
-                return answer.model_copy(update={"selected": selected, "note": note})
-            return answer.model_copy(update={"selected": selected, "free_text": other})
-        case "text":
-            return answer.model_copy(update={"free_text": text})
-        case "number":
-            # What is not a number stays as text, which the check refuses.
-            value = read_number(text)
-            return answer.model_copy(update={"value": value} if value is not None else {"free_text": text})
-        case "boolean":
-            return answer.model_copy(update={"value": _BOOLEANS.get(text)})
-        case "approve":
-            edited = None if question.editable is None else text_of(fields, f"{name}.text") or ""
-            return answer.model_copy(update={"approved": _BOOLEANS.get(text), "text": edited})
-
-
-def _overrules_other(question: Question, selected: tuple[str, ...], was_other: bool) -> bool:
+def _with_other(question: Question, state: QuestionState, was_other: bool) -> QuestionState:
     """With no script, typing in Other cannot tick it, nor can picking an option empty it.
 
     A default may only have been left ticked, so it is refused once; the page then comes back with Other ticked.
     """
-    return question.kind == "choice" and bool(selected) and (was_other or selected != prefill(question).selected)
+    if not (question.options and state.text.strip()) or OTHER in state.picks:
+        return state
+    if state.picks and not kind_of(question).picks_many and (was_other or state.picks != default_state(question).picks):
+        return state.model_copy(update={"text": "", "note": "\n\n".join(filter(None, [state.note, state.text]))})
+    return state.model_copy(update={"picks": (*state.picks, OTHER)})

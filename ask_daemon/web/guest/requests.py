@@ -1,19 +1,19 @@
 """The page behind a personal link."""
 
-from collections.abc import Sequence
-
 from aiohttp import web
 
+from ask_daemon.model import codec
 from ask_daemon.model.actor import Actor
-from ask_daemon.model.answers import Answer, InvalidAnswer, check_answers
+from ask_daemon.model.answers import InvalidAnswer
 from ask_daemon.model.ask import Ask
 from ask_daemon.model.errors import AlreadySettled, AskdError, Invalid, StorageFailed
+from ask_daemon.model.form import Form
+from ask_daemon.model.form_state import FormState
 from ask_daemon.model.lifecycle import Status
 from ask_daemon.render.i18n import translator
 from ask_daemon.service.links import OWNER, holder_name
-from ask_daemon.web.guest.drafted import has_content, is_edited
 from ask_daemon.web.guest.pages import for_people, form_page, guest_language, guest_page
-from ask_daemon.web.guest.posted import answers_in, read_fields, text_of
+from ask_daemon.web.guest.posted import read_fields, state_in
 from ask_daemon.web.routes import Role, Routes
 from ask_daemon.web.state import Daemon
 
@@ -36,33 +36,38 @@ def _lead(request: web.Request, ask: Ask) -> str:
 
 
 async def _open_page(
-    request: web.Request, daemon: Daemon, ask: Ask, typed: Sequence[Answer] = (), error: AskdError | None = None
+    request: web.Request, daemon: Daemon, ask: Ask, state: FormState | None = None, error: AskdError | None = None
 ) -> web.Response:
     """Only on the owner's own link does the template get the ask itself."""
     own = ask if request.match_info["holder"] == OWNER else None
-    begun = own and (daemon.attachments.of(own) or has_content(own.form, daemon.asks.draft(own)))
-    return await form_page(request, ask.form, typed, error, lead=_lead(request, ask), own=own, begun=bool(begun))
+    begun = own and (daemon.attachments.of(own) or _is_begun(own.form, daemon.asks.draft(own)))
+    return await form_page(request, ask.form, state, error, lead=_lead(request, ask), own=own, begun=bool(begun))
 
 
-def _is_repeat(ask: Ask, name: str, answers: Sequence[Answer] | None, reason: str | None) -> bool:
-    """Whether this very response settled the ask, as after a double tap. A decline has no `answers`."""
+def _is_begun(form: Form, draft: object) -> bool:
+    """A draft holds every control, so one that is blank or still has its default does not count."""
+    state = FormState.model_validate(draft or {})
+    entered = zip(form.questions, codec.split_state(form, state), strict=True)
+    is_picked = any(each.picks and each.picks != codec.default_state(question).picks for question, each in entered)
+    return is_picked or bool(codec.unsent_texts(form, state) or codec.read_comments(state))
+
+
+def _is_repeat(ask: Ask, name: str, state: FormState, declines: bool) -> bool:
+    """Whether this very response settled the ask, as after a double tap."""
     if ask.response is None or ask.response.by != name:
         return False
-    if answers is None:
-        return ask.status is Status.DECLINED and (ask.response.reason or "").strip() == (reason or "").strip()
+    if declines:
+        return ask.status is Status.DECLINED and ask.response.reason == codec.read_reason(ask.form, state)
     try:
-        return check_answers(ask.form, answers) == ask.response.answers
+        return codec.read_answers(ask.form, state) == ask.response.answers
     except InvalidAnswer:
         return False
 
 
-def _written(ask: Ask, answers: Sequence[Answer], reason: str | None) -> list[str]:
-    texts = []
-    for question, answer in zip(ask.form.questions, answers, strict=True):
-        edit = answer.text if is_edited(question.editable or "", answer.text or "") else None
-        number = str(answer.value) if question.kind == "number" and answer.value is not None else None
-        texts += [answer.free_text, number, edit, answer.note]
-    return [text for text in (*texts, reason) if text and text.strip()]
+async def _late_page(request: web.Request, ask: Ask, name: str, state: FormState, declines: bool) -> web.Response:
+    late = not _is_repeat(ask, name, state, declines)
+    unsent = codec.unsent_texts(ask.form, state) if late else []
+    return await guest_page("settled.html", request, ask.form, 409, ask=ask, name=name, late=late, unsent=unsent)
 
 
 @routes.add("GET", PATH, Role.RECIPIENT)
@@ -79,19 +84,17 @@ async def show(request: web.Request, daemon: Daemon) -> web.StreamResponse:
 async def submit(request: web.Request, daemon: Daemon) -> web.StreamResponse:
     fields = await read_fields(request)
     ask, name = _ask_and_holder(request, daemon)
-    answers, reason = answers_in(ask.form, fields), text_of(fields, "reason")
-    declines = text_of(fields, "decline") and ask.form.allow_decline
+    state, declines = state_in(ask.form, fields), "decline" in fields and ask.form.allow_decline
+    if ask.status is not Status.OPEN:
+        return await _late_page(request, ask, name, state, declines)
     try:
         if declines:
-            daemon.asks.decline(ask.id, reason, Actor.link_holder(name))
+            daemon.asks.decline(ask.id, codec.read_reason(ask.form, state), Actor.link_holder(name))
         else:
-            daemon.asks.answer(ask.id, answers, Actor.link_holder(name))
+            daemon.asks.answer(ask.id, codec.read_answers(ask.form, state), Actor.link_holder(name))
     except AlreadySettled:
-        ask = daemon.asks.get(ask.id)
-        late = not _is_repeat(ask, name, None if declines else answers, reason)
-        unsent = _written(ask, answers, reason) if late else []
-        return await guest_page("settled.html", request, ask.form, 409, ask=ask, name=name, late=late, unsent=unsent)
+        return await _late_page(request, daemon.asks.get(ask.id), name, state, declines)
     except (Invalid, StorageFailed) as error:
         shown = error if isinstance(error, Invalid) else StorageFailed("Your answer was not stored. Please try again.")
-        return await _open_page(request, daemon, ask, answers, shown)
+        return await _open_page(request, daemon, ask, state, shown)
     raise web.HTTPSeeOther(request.path)

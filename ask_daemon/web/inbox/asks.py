@@ -6,8 +6,8 @@ from typing import Any
 from aiohttp import web
 
 from ask_daemon.model.ask import Ask
-from ask_daemon.model.base import Value
 from ask_daemon.model.errors import StorageFailed
+from ask_daemon.model.form_state import Draft
 from ask_daemon.render.forms import unsent_texts
 from ask_daemon.service.previous_answers import PreviousAnswer
 from ask_daemon.web.bodies import read_model
@@ -19,29 +19,6 @@ routes = Routes()
 
 PENDING_SHOWN = 200
 RECENT_SHOWN = 12
-
-
-class DraftComment(Value):
-    """A comment that may still be blank, with where the page shows it."""
-
-    text: str
-    quote: str
-    file: str | None = None
-    side: str | None = None
-    start_line: int | None = None
-    end_line: int | None = None
-    anchor: list[int]
-
-
-class Draft(Value):
-    """A form's controls by name, as the page left them."""
-
-    picks: dict[str, list[str]]
-    texts: dict[str, str]
-    attachments: dict[str, list[str]] = {}  # noqa: RUF012 (ids, by the name of their question's control)
-    comments: tuple[DraftComment, ...] = ()
-    step: int = 0
-    at: float  # rises with each edit, so that a tab which was offline cannot overwrite later work
 
 
 @routes.add("GET", "/ui/list", Role.OWNER)
@@ -64,7 +41,7 @@ async def ask_page(request: web.Request, daemon: Daemon) -> web.StreamResponse:
         daemon,
         with_context=request.query.get("context") != "no",
         draft=draft,
-        unsent=unsent_texts(draft, ask.response) if ask.response else [],
+        unsent=unsent_texts(ask.form, draft, ask.response) if ask.response else [],
         previous_answers={} if ask.response else await _previous_answers(daemon, ask),
         uploaded=_uploaded(daemon, ask),
     )

@@ -39,7 +39,7 @@ async def shell(request: web.Request, daemon: Daemon) -> web.StreamResponse:
         theme=settings.theme,
         language_setting=settings.language,
         modules=[name for name in _FILES if name.endswith(".js") and not name.startswith(_ON_DEMAND)],
-        strings=json.dumps(translator(language).section("page.", "problem."), ensure_ascii=False),
+        strings=json.dumps(translator(language).section("page.", "problem.required"), ensure_ascii=False),
     )
 
 

@@ -16,7 +16,7 @@ export class Offline extends Error {}
 export class ApiError extends Error {
   /**
    * @param {number} status
-   * @param {{error?: string, question?: string, problem?: string, values?: Record<string, unknown>}} body
+   * @param {{error?: string, problems?: import("./question.js").Problem[]}} body
    */
   constructor(status, body) {
     super(body.error ?? `HTTP ${status}`);

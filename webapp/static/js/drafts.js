@@ -4,14 +4,14 @@ import { ApiError, Offline, request } from "./connection.js";
 import { load, store, storedUnder } from "./storage.js";
 
 /**
- * @typedef {object} Draft
+ * What has been entered, by the name of each control.
+ * @typedef {object} FormState
  * @property {Record<string, string[]>} picks
  * @property {Record<string, string>} texts
  * @property {Record<string, string[]>} [attachments]
  * @property {import("./extras/anchors.js").Comment[]} [comments]
- * @property {number} step
- * @property {number} at
  */
+/** @typedef {FormState & {step: number, at: number}} Draft */
 
 const SEND_AFTER_MS = 400;
 let timer = 0;

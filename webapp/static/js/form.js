@@ -1,5 +1,6 @@
 /** An open ask's form: its steps, its draft, and submitting it. */
 
+import { fetchJson } from "./connection.js";
 import { all, closest, markCurrent, maybe, one } from "./dom.js";
 import { saveDraft, unsentDraft } from "./drafts.js";
 import { showDraftExtras, startAction, thread } from "./extras.js";
@@ -9,6 +10,7 @@ import { isQueued, submit, unqueue } from "./outbox.js";
 import { Question } from "./question.js";
 
 /** @typedef {import("./drafts.js").Draft} Draft */
+/** @typedef {import("./question.js").Problem} Problem */
 
 export class AskForm {
   /** The question on show or in focus; one past the last is the review. */
@@ -20,6 +22,8 @@ export class AskForm {
   /** Uploads and removals under way; each says whether it worked. @type {Set<Promise<boolean | undefined>>} */
   #transfers = new Set();
   #draftAt = 0;
+  /** @type {{state: string, reply: Promise<any>} | undefined} */
+  #checked;
 
   /**
    * @param {string} id
@@ -54,6 +58,7 @@ export class AskForm {
       ...[...this.uploaded.keys()].filter((file) => !named.includes(file)),
     );
     this.showQueue();
+    if (this.review && this.#draftAt) this.#check();
   }
 
   /** @returns {Question | undefined} none on the review */
@@ -76,17 +81,46 @@ export class AskForm {
     this.step = Math.max(0, Math.min(step, this.questions.length - (this.review ? 0 : 1)));
     this.#showStep();
     if (this.#draftAt) this.save();
+    if (this.review) this.#check();
     if (this.current) this.focus(true);
     else this.#focusSubmit();
     (this.current?.element ?? this.review)?.scrollIntoView({ block: "nearest" });
   }
 
-  /** Leave the current question for the next, or for the submit button, unless its answer is invalid. */
-  advance() {
-    const problem = this.current?.problem();
-    if (problem) this.current?.showProblem(problem);
-    else if (this.review || this.step < this.questions.length - 1) this.goTo(this.step + 1);
+  /**
+   * Leave the current question for the next, or for the submit button. The next key may be on its way, so this does
+   * not wait for the daemon: it comes back to an invalid answer, unless the person has gone on.
+   */
+  async advance() {
+    const question = this.current;
+    if (question?.isMissing) return this.#showProblems([question], []);
+    if (this.review || this.step < this.questions.length - 1) this.goTo(this.step + 1);
     else this.#focusSubmit();
+    const step = this.step;
+    if (!(await this.#check()) || !question?.problems.length || this.isLocked) return;
+    if (this.step === step) this.#showProblems([question], question.problems);
+    else question.showProblems();
+  }
+
+  /** Ask the daemon what is wrong. @returns {Promise<boolean>} whether it has said, and nothing has changed since */
+  async #check() {
+    const state = this.#stateToSend();
+    const reply = await this.#problemsIn(JSON.stringify(state));
+    if (!reply || JSON.stringify(state) !== JSON.stringify(this.#stateToSend())) return false;
+    for (const question of this.questions) question.setProblems(reply.problems);
+    this.#showStep();
+    return true;
+  }
+
+  /** One request for each state. @param {string} state @returns {Promise<{problems: Problem[]} | undefined>} */
+  #problemsIn(state) {
+    if (this.#checked?.state !== state) {
+      const reply = fetchJson("POST", `/ui/asks/${this.id}/check`, JSON.parse(state)).catch(() => {
+        this.#checked = undefined; // submitting will say why
+      });
+      this.#checked = { state, reply };
+    }
+    return this.#checked.reply;
   }
 
   pickRecommended() {
@@ -99,7 +133,7 @@ export class AskForm {
 
   /** Fill in what was answered before. Approve and Reject only take the focus. @param {Question} question */
   usePreviousAnswer(question) {
-    const prefill = JSON.parse(maybe(question.element, "[data-prefill]")?.dataset.prefill ?? "null");
+    const prefill = JSON.parse(maybe(question.element, "[data-state]")?.dataset.state ?? "null");
     if (!prefill) return;
     question.fill(prefill);
     this.changed(question);
@@ -110,7 +144,8 @@ export class AskForm {
   /** @param {Question} question */
   changed(question) {
     this.touched.add(question);
-    question.showProblem(null);
+    question.problems = [];
+    question.showProblems();
     this.save();
     this.#showStep();
   }
@@ -152,17 +187,14 @@ export class AskForm {
     if (this.current && button && this.decisions.includes(button)) {
       this.current.decision = button === this.decisions[0];
     }
-    for (const question of this.questions) {
-      const problem = question.problem();
-      if (problem) return this.#showProblem(question, problem);
-    }
-    if (this.#blockedByUnsentMessage("note")) return;
-    this.#send("answer", { answers: this.questions.map((question) => question.answer()) });
+    if (this.questions.some(({ isMissing }) => isMissing)) {
+      this.#showProblems(this.questions, []);
+      this.#check().then((isCurrent) => isCurrent && this.#showEveryProblem());
+    } else if (!this.#blockedByUnsentMessage("note")) this.#send("answer");
   }
 
   decline() {
-    if (this.#blockedByUnsentMessage("reason")) return;
-    this.#send("decline", { reason: /** @type {HTMLTextAreaElement} */ (one(this.element, "#reason")).value });
+    if (!this.#blockedByUnsentMessage("reason")) this.#send("decline");
   }
 
   /**
@@ -172,7 +204,7 @@ export class AskForm {
   #blockedByUnsentMessage(place) {
     const box = this.#controls().find(({ name }) => name === "message");
     if (!box?.value.trim()) return false;
-    for (const question of this.questions) question.decision = undefined;
+    this.#dropDecision();
     for (const button of all(this.element, "[data-move]")) button.hidden = button.dataset.move !== place;
     one(this.element, "#unsent").hidden = false;
     startAction(this, "ask-back");
@@ -181,9 +213,10 @@ export class AskForm {
   }
 
   /** @param {import("./connection.js").ApiError} refusal */
-  showApiError({ body: { question: id, problem, values }, message }) {
-    const question = this.questions.find(({ rules }) => rules.id === id);
-    if (question && problem) this.#showProblem(question, { problem, values });
+  showApiError({ body: { problems = [] }, message }) {
+    // Unless only its note is missing, the next try takes a fresh press of Approve or Reject.
+    if (problems[0]?.control !== "note") this.#dropDecision();
+    if (problems[0]?.message) this.#showProblems(this.questions, problems);
     else one(this.element, "[data-form-error]").textContent = t("page.not_stored", { error: message });
   }
 
@@ -191,6 +224,7 @@ export class AskForm {
   showQueue() {
     const queued = isQueued(this.id);
     this.#lock(queued);
+    if (queued) this.#dropDecision();
     one(this.element, "[data-queued]").hidden = !queued;
   }
 
@@ -209,7 +243,8 @@ export class AskForm {
     }
     for (const question of this.questions) {
       if (question.note.value) one(question.element, ".note").setAttribute("open", "");
-      question.files = [...(draft.attachments?.[question.element.dataset.name ?? ""] ?? [])];
+      question.files = [...(draft.attachments?.[question.name] ?? [])];
+      question.problems = [];
     }
     this.comments = draft.comments ?? [];
     if (this.element.isConnected) showDraftExtras(this);
@@ -224,33 +259,54 @@ export class AskForm {
     return all(this.element, "input[name], textarea[name]");
   }
 
-  save() {
-    this.#draftAt = Math.max(Date.now(), this.#draftAt + 1);
-    const attachments = Object.fromEntries(this.questions.map(({ element, files }) => [element.dataset.name, files]));
-    /** @type {Draft} */
-    const draft = { picks: {}, texts: {}, attachments, comments: this.comments, step: this.step, at: this.#draftAt };
+  /** @returns {import("./drafts.js").FormState} */
+  #state() {
+    const attachments = Object.fromEntries(this.questions.map(({ name, files }) => [name, files]));
+    /** @type {import("./drafts.js").FormState} */
+    const state = { picks: {}, texts: {}, attachments, comments: this.comments };
     for (const control of this.#controls()) {
       if (control.matches("[data-editable]") && control.value === control.defaultValue) continue;
-      if (!control.matches(".pick > input")) draft.texts[control.name] = control.value;
-      else if (control.checked) draft.picks[control.name] = [...(draft.picks[control.name] ?? []), control.value];
+      if (!control.matches(".pick > input")) state.texts[control.name] = control.value;
+      else if (control.checked) state.picks[control.name] = [...(state.picks[control.name] ?? []), control.value];
     }
-    saveDraft(this.id, draft);
+    return state;
   }
 
-  /** @param {"answer" | "decline"} action @param {object} body */
-  #send(action, body) {
+  /** With the press of Approve or Reject, which is never drafted. */
+  #stateToSend() {
+    const state = this.#state();
+    for (const { name, decision } of this.questions) if (decision !== undefined) state.picks[name] = [`${decision}`];
+    return state;
+  }
+
+  #dropDecision() {
+    for (const question of this.questions) question.decision = undefined;
+  }
+
+  save() {
+    this.#draftAt = Math.max(Date.now(), this.#draftAt + 1);
+    saveDraft(this.id, { ...this.#state(), step: this.step, at: this.#draftAt });
+  }
+
+  /** @param {"answer" | "decline"} action */
+  #send(action) {
     one(this.element, "[data-form-error]").textContent = "";
     this.#lock(true);
-    // If this is refused, the next try takes a fresh press of Approve or Reject.
-    for (const question of this.questions) question.decision = undefined;
-    const comments = this.comments.filter(({ text }) => text.trim()).map(({ anchor: _, ...comment }) => comment);
-    submit(this.id, { action, body: { ...body, comments } });
+    submit(this.id, { action, state: this.#stateToSend() });
   }
 
-  /** @param {Question} question @param {import("./question.js").Problem} problem */
-  #showProblem(question, problem) {
-    this.goTo(this.questions.indexOf(question));
-    question.showProblem(problem);
+  /** Mark those of the questions that are invalid, and go to the first. @param {Question[]} questions @param {Problem[]} found */
+  #showProblems(questions, found) {
+    for (const question of questions) question.setProblems(found);
+    for (const question of questions) question.showProblems();
+    const first = questions.find(({ problems }) => problems.length);
+    if (!first) return;
+    this.goTo(this.questions.indexOf(first));
+    first.focusProblem();
+  }
+
+  #showEveryProblem() {
+    for (const question of this.questions) question.showProblems();
   }
 
   #focusSubmit() {
@@ -271,9 +327,10 @@ export class AskForm {
       markCurrent(tab, "step", index === this.step);
       const [question, row] = [this.questions[index], rows[index]];
       if (!question || !row) return;
-      const problem = question.problem();
-      const instead = problem && problem.problem !== "required" ? t(`problem.${problem.problem}`, problem.values) : "";
+      const instead = question.isFilled ? question.problems[0]?.message : "";
+      const problem = Boolean(instead) || question.isMissing;
       question.element.hidden = index !== this.step;
+      tab.classList.toggle("invalid", Boolean(one(question.element, ".error").textContent));
       tab.classList.toggle("done", question.isFilled && !problem);
       row.className = problem ? "invalid" : question.isFilled ? "" : "skipped";
       const names = question.files.map((file) => this.uploaded.get(file)?.name);
@@ -297,7 +354,7 @@ export class AskForm {
     const control = /** @type {HTMLInputElement} */ (event.target);
     if (control.matches("[data-filter]")) return question?.filter(control.value);
     if (question?.otherPick && event.target === question.other) {
-      question.otherPick.checked = control.value !== "" || question.rules.kind !== "multi";
+      question.otherPick.checked = control.value !== "" || !question.takesSeveral;
     }
     if (control.name === "message" && !control.value) one(this.element, "#unsent").hidden = true;
     if (question) this.changed(question);

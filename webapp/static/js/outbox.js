@@ -4,7 +4,7 @@ import { ApiError, Offline, request } from "./connection.js";
 import { sendDraft } from "./drafts.js";
 import { load, store, storedUnder } from "./storage.js";
 
-/** @typedef {{action: "answer" | "decline", body: object}} Submission */
+/** @typedef {{action: "answer" | "decline", state: import("./drafts.js").FormState, body?: object}} Submission */
 /** @typedef {"answer" | "decline" | "queued" | ApiError} Result */
 
 /** @type {Set<string>} */
@@ -51,7 +51,8 @@ async function send(id) {
   inFlight.add(id);
   try {
     await sendDraft(id); // first, so that the text can be copied if the answer comes too late
-    await request("POST", `/api/v1/asks/${id}/${submission.action}`, submission.body);
+    const { action, state, body } = submission; // 0.1.0 queued a body for the API
+    await request("POST", `${body ? "/api/v1" : "/ui"}/asks/${id}/${action}`, body ?? state);
   } catch (error) {
     if (!(error instanceof Offline || error instanceof ApiError)) throw error;
     result = error instanceof ApiError ? error : "queued";

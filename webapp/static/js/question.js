@@ -1,31 +1,23 @@
-/** One question's controls: reading, checking and changing them. */
+/** One question's controls: reading and changing them. What they mean, and whether that is valid, is for the daemon. */
 
 import { all, maybe, one } from "./dom.js";
 import { t } from "./i18n.js";
 
-/**
- * @typedef {object} Rules
- * @property {string} id
- * @property {"choice" | "multi" | "text" | "number" | "boolean" | "approve"} kind
- * @property {boolean} required
- * @property {number | null} minimum
- * @property {number | null} maximum
- * @property {boolean} integer
- * @property {"never" | "on_reject" | "always"} noteRequired
- * @property {string[]} options
- */
-/** @typedef {{id: string, selected?: string[], freeText?: string, value?: number | boolean, approved?: boolean, note?: string, text?: string, attachments?: string[]}} Answer */
-/** @typedef {{problem: string, values?: Record<string, unknown>}} Problem */
+/** @typedef {{id: string, kind: string, required: boolean}} Rules */
+/** @typedef {{question: string, control?: "other" | "note" | "text" | null, message: string}} Problem */
 
 export class Question {
   /** What Approve or Reject said, where those are the form's own buttons. @type {boolean | undefined} */
   decision;
   /** The ids of its attachments. @type {string[]} */
   files = [];
+  /** What the daemon found wrong with it, until it is changed. @type {Problem[]} */
+  problems = [];
 
   /** @param {HTMLElement} element */
   constructor(element) {
     this.element = element;
+    this.name = element.dataset.name ?? "";
     /** @type {Rules} */
     this.rules = JSON.parse(element.dataset.rules ?? "");
     /** @type {HTMLInputElement[]} */
@@ -60,18 +52,12 @@ export class Question {
     return this.editable?.value === this.editable?.defaultValue ? undefined : this.editable?.value;
   }
 
-  /** @returns {Answer} */
-  answer() {
-    const { id, kind, options } = this.rules;
-    const base = { id, note: this.note.value.trim() ? this.note.value : undefined, attachments: this.files };
-    if (!this.isFilled) return base;
-    const said = this.decision ?? this.checked[0]?.value === "true";
-    if (kind === "approve") return { ...base, approved: said, text: this.edit };
-    if (kind === "boolean") return { ...base, value: said };
-    if (kind === "number") return { ...base, value: Number(this.entry?.value) };
-    if (kind === "text") return { ...base, freeText: this.entry?.value };
-    const selected = this.checked.flatMap((pick) => options[Number(pick.value)] ?? []);
-    return { ...base, selected, freeText: this.otherPick?.checked ? this.other?.value : undefined };
+  get isMissing() {
+    return this.rules.required && !this.isFilled;
+  }
+
+  get takesSeveral() {
+    return this.picks[0]?.type === "checkbox";
   }
 
   /** The answer in words. */
@@ -82,45 +68,29 @@ export class Question {
     return this.entry ? this.entry.value : this.checked.map(label).join(", ");
   }
 
-  /**
-   * What the daemon would refuse, found early. It checks again, and alone checks formats.
-   * @returns {Problem | null}
-   */
-  problem() {
-    const { kind, required, integer, noteRequired } = this.rules;
-    if (this.entry?.validity.badInput) return { problem: kind === "number" ? "not_number" : "not_date" };
-    if (!this.isFilled) return required ? { problem: "required" } : null;
-    if (this.otherPick?.checked && !this.other?.value.trim()) return { problem: "other_empty" };
-    const { value, freeText, approved, note } = this.answer();
-    if (approved && this.edit?.trim() === "") return { problem: "text_empty" };
-    if (kind === "number" && integer && !Number.isInteger(value)) return { problem: "not_integer" };
-    const outOfBounds =
-      (kind === "number" && this.#bounds(Number(value), "too_small", "too_big")) ||
-      (kind === "text" && freeText?.trim() && this.#bounds([...(freeText ?? "")].length, "too_short", "too_long")) ||
-      (kind === "multi" && this.#bounds(this.checked.length, "pick_more", "pick_fewer"));
-    const needsNote = noteRequired === "always" || (noteRequired === "on_reject" && approved === false);
-    return outOfBounds || (needsNote && !note ? { problem: "note_required" } : null);
+  /** A required answer that is missing shows without the daemon's word. @param {Problem[]} found in the whole form */
+  setProblems(found) {
+    const own = found.filter(({ question }) => question === this.rules.id);
+    const missing = this.isMissing ? [{ question: this.rules.id, message: t("problem.required") }] : [];
+    this.problems = own.length ? own : missing;
   }
 
-  /** @param {number} amount @param {string} below @param {string} above */
-  #bounds(amount, below, above) {
-    const { minimum, maximum } = this.rules;
-    if (minimum !== null && amount < minimum) return { problem: below, values: { count: minimum, bound: minimum } };
-    if (maximum !== null && amount > maximum) return { problem: above, values: { count: maximum, bound: maximum } };
-    return null;
+  showProblems() {
+    one(this.element, ".error").textContent = this.problems.map(({ message }) => message).join(" ");
+    const invalid = this.problems.map((problem) => this.#boxOf(problem));
+    for (const box of all(this.element, "[aria-invalid]")) box.removeAttribute("aria-invalid");
+    for (const box of invalid) box?.setAttribute("aria-invalid", "true");
+    if (invalid.includes(this.note)) one(this.element, ".note").setAttribute("open", "");
   }
 
-  /** @param {Problem | null} found */
-  showProblem(found) {
-    one(this.element, ".error").textContent = found ? t(`problem.${found.problem}`, found.values) : "";
-    for (const box of [this.entry, this.other, this.note, this.editable]) box?.removeAttribute("aria-invalid");
-    if (!found) return;
-    const boxes = { note_required: this.note, other_empty: this.other, text_empty: this.editable };
-    const box = boxes[/** @type {keyof typeof boxes} */ (found.problem)] ?? this.entry;
-    box?.setAttribute("aria-invalid", "true");
-    if (box === this.note) this.openNote();
-    else (box ?? this.element).focus();
+  focusProblem() {
+    (this.#boxOf(this.problems[0]) ?? this.element).focus();
     one(this.element, ".error").scrollIntoView({ block: "nearest" });
+  }
+
+  /** @param {Problem | undefined} problem */
+  #boxOf(problem) {
+    return problem?.control ? { note: this.note, other: this.other, text: this.editable }[problem.control] : this.entry;
   }
 
   openNote() {
@@ -132,7 +102,7 @@ export class Question {
   pickRecommended(chosenByHand) {
     const recommended = this.picks.filter((pick) => pick.parentElement?.querySelector("[data-recommended]"));
     if (!recommended.length || (chosenByHand && this.isFilled)) return;
-    const wanted = this.rules.kind === "multi" ? recommended : recommended.slice(0, 1);
+    const wanted = this.takesSeveral ? recommended : recommended.slice(0, 1);
     for (const pick of this.picks) pick.checked = wanted.includes(pick);
   }
 

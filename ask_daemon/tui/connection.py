@@ -1,4 +1,4 @@
-"""A terminal's connection to the daemon: requests, and news that resumes after a crash."""
+"""A terminal's connection to the daemon: requests, and a stream of events that resumes after a crash."""
 
 import asyncio
 import contextlib
@@ -40,7 +40,7 @@ def _locate(client: Client) -> tuple[str, str | None, bool]:
     return connection.url, connection.token, connection.runtime is not None
 
 
-class News:
+class EventStream:
     def __init__(self, popup_for: str | None, on_message: Callable[[dict[str, Any]], Awaitable[None]]) -> None:
         """Besides the daemon's messages, `on_message` gets one of type "offline"."""
         self._popup_for, self._on_message = popup_for, on_message

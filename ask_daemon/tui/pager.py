@@ -8,7 +8,7 @@ from ask_daemon.tui.lines import Line, Lines, text_of
 _LAYOUT = re.compile(r"[\s▏│┃]+")
 
 
-class Reading:
+class Pager:
     def __init__(self) -> None:
         self.search = ""
         self.top = 0  # may lie past the end while there is room to spare, so that the place outlasts that

@@ -10,14 +10,17 @@ from typing import Any
 from ask_daemon.client.api import ask_path
 from ask_daemon.client.exits import Exit
 from ask_daemon.config.current import current_config
+from ask_daemon.model import codec
+from ask_daemon.model.answers import InvalidAnswer
 from ask_daemon.model.base import shorten
-from ask_daemon.model.errors import AlreadySettled, AskdError
+from ask_daemon.model.errors import AlreadySettled, AskdError, Invalid
+from ask_daemon.render.forms import problem_text
 from ask_daemon.render.i18n import Translator, negotiate, translator
 from ask_daemon.render.pictures import without_data
 from ask_daemon.service.tasks import BackgroundTasks
-from ask_daemon.tui import link
-from ask_daemon.tui.drafts import SAVE_AFTER_SECONDS, Draft
-from ask_daemon.tui.sheet import Sheet, Unfit
+from ask_daemon.tui import connection
+from ask_daemon.tui.ask import QueuedAsk
+from ask_daemon.tui.drafts import SAVE_AFTER_SECONDS, DraftSync
 from ask_shim.connection import DaemonError, Refused
 
 TYPING_SECONDS = 5
@@ -39,13 +42,13 @@ def language_for(setting: str, form_locale: str | None = None) -> Translator:
     return translator(negotiate(setting, f"{form_locale or ''},{system.partition('.')[0]}"))
 
 
-class Desk:
+class AskQueue:
     """With an id it holds only that ask. A popup also takes those that come after it, and ends when none is left."""
 
     def __init__(self, ask_id: str | None, *, popup: bool) -> None:
         self._language = _language_setting()
         self.t = language_for(self._language)
-        self.sheets: dict[str, Sheet] = {}  # the first is the one in front of the person
+        self.asks: dict[str, QueuedAsk] = {}  # the first is the one in front of the person
         self.notices: list[str] = []
         self.online = self.loaded = False
         self.on_change: Callable[[], object] = lambda: None
@@ -55,20 +58,20 @@ class Desk:
         self._since = ""
         self._gone: set[str] = set()
         self._typed_at: dict[str, float] = {}
-        self._drafts: dict[str, Draft] = {}
+        self._drafts: dict[str, DraftSync] = {}
         self._saving: asyncio.TimerHandle | None = None
-        self._news = link.News(self._id if popup else None, self._on_message)
+        self._events = connection.EventStream(self._id if popup else None, self._on_message)
 
     @property
-    def current(self) -> Sheet | None:
-        return next(iter(self.sheets.values()), None)
+    def current(self) -> QueuedAsk | None:
+        return next(iter(self.asks.values()), None)
 
     @property
     def finished(self) -> bool:
-        return bool(self._id) and self.loaded and not self.sheets
+        return bool(self._id) and self.loaded and not self.asks
 
     async def serve(self, view: Coroutine[Any, Any, None]) -> None:
-        both = [asyncio.create_task(self._news.follow()), asyncio.create_task(view)]
+        both = [asyncio.create_task(self._events.follow()), asyncio.create_task(view)]
         try:
             done, _ = await asyncio.wait(both, return_when=asyncio.FIRST_COMPLETED)
             if self.is_popup and self.finished:
@@ -82,112 +85,115 @@ class Desk:
         for task in done:
             task.result()
 
-    def turn(self, steps: int) -> None:
+    def rotate(self, steps: int) -> None:
         """Bring another ask to the front."""
-        pairs = list(self.sheets.items())
-        self.sheets = dict(pairs[steps:] + pairs[:steps])
+        pairs = list(self.asks.items())
+        self.asks = dict(pairs[steps:] + pairs[:steps])
         self.on_change()
 
-    def put_away(self, sheet: Sheet) -> None:
-        self.sheets.pop(sheet.id, None)
-        self._drafts.pop(sheet.id, None)
-        self._gone.add(sheet.id)
+    def remove(self, ask: QueuedAsk) -> None:
+        self.asks.pop(ask.id, None)
+        self._drafts.pop(ask.id, None)
+        self._gone.add(ask.id)
         self.on_change()
 
-    def typing(self, sheet: Sheet) -> None:
+    def typing(self, ask: QueuedAsk) -> None:
         async def report() -> None:
             with contextlib.suppress(DaemonError):
-                await link.request("POST", ask_path(sheet.id, "/typing"))
+                await connection.request("POST", ask_path(ask.id, "/typing"))
 
         now = time.monotonic()
-        if self.online and now >= self._typed_at.get(sheet.id, -TYPING_SECONDS) + TYPING_SECONDS:
-            self._typed_at[sheet.id] = now
+        if self.online and now >= self._typed_at.get(ask.id, -TYPING_SECONDS) + TYPING_SECONDS:
+            self._typed_at[ask.id] = now
             self.tasks.start(report())
 
-    def keep(self, sheet: Sheet) -> None:
-        """After anything that may have changed the sheet: its draft is saved soon."""
+    def save_soon(self, ask: QueuedAsk) -> None:
+        """After anything that may have changed the ask: its draft is saved soon."""
 
         def save() -> None:
             self._saving = None
             if self.online:  # a request would start a daemon that was stopped
                 self.tasks.start(self._save_drafts())
 
-        if (draft := self._drafts.get(sheet.id)) and draft.notice_edit() and not self._saving:
+        if (draft := self._drafts.get(ask.id)) and draft.notice_edit() and not self._saving:
             self._saving = self.tasks.later(SAVE_AFTER_SECONDS, save)
 
     async def _save_drafts(self) -> None:
         for draft in list(self._drafts.values()):
             await draft.save()
 
-    async def send(self, sheet: Sheet, *, decline: bool = False) -> str | None:
+    async def send(self, ask: QueuedAsk, *, decline: bool = False) -> str | None:
         """Keeps trying while the daemon is away. Returns the reason if it refuses, and the ask stays."""
-        sheet.sending, may_have_arrived = True, False
+        ask.sending, may_have_arrived = True, False
         try:
-            body: dict[str, Any] = {"reason": sheet.with_message(sheet.reason)}
-            if not decline:
-                body = {"answers": [entry.answer().model_dump(mode="json") for entry in sheet.entries]}
-                body["answers"][0]["note"] = sheet.with_message(body["answers"][0]["note"])
-            body["comments"] = sheet.comments
-            self.keep(sheet)
-            if draft := self._drafts.get(sheet.id):
+            state = ask.state
+            body: dict[str, Any] = {"comments": [comment.model_dump() for comment in codec.read_comments(state)]}
+            if decline:
+                body["reason"] = codec.read_reason(ask.form, state)
+            else:
+                body["answers"] = [answer.model_dump(mode="json") for answer in codec.read_answers(ask.form, state)]
+            self.save_soon(ask)
+            if draft := self._drafts.get(ask.id):
                 await draft.save()  # or the page would offer an earlier state of it as text that was not sent
             while True:
                 try:
-                    await self._post(sheet, "/decline" if decline else "/answer", body, may_have_arrived)
+                    await self._post(ask, "/decline" if decline else "/answer", body, may_have_arrived)
                     return None
                 except Refused as error:
-                    self.tasks.start(self._catch_up(sheet))
-                    return sheet.t("page.not_stored", error=error)
+                    self.tasks.start(self._catch_up(ask))
+                    return ask.t("page.not_stored", error=error)
                 except DaemonError:
                     may_have_arrived = True
-                    await asyncio.sleep(link.RETRY_SECONDS)
-        except Unfit as problem:  # a draft from elsewhere has changed an earlier answer
-            sheet.step = sheet.first_unfit
-            return str(problem)
+                    await asyncio.sleep(connection.RETRY_SECONDS)
+        except InvalidAnswer as error:  # a draft from elsewhere has changed an earlier answer
+            ask.step = ask.first_invalid
+            return problem_text(error.problems[0], ask.t)
+        except Invalid as error:
+            return ask.t("page.not_stored", error=error)
         finally:
-            sheet.sending = False
+            ask.sending = False
             self.on_change()
 
-    async def ask_back(self, sheet: Sheet) -> str | None:
-        """Send the sheet's message, as `send` does its answers. The ask stays open."""
-        body = {"text": sheet.message, "key": os.urandom(16).hex()}  # with a key, a second try is no second message
-        sheet.sending, refusal = True, None
+    async def ask_back(self, ask: QueuedAsk) -> str | None:
+        """Send the ask's message, as `send` does its answers. The ask stays open."""
+        body = {"text": ask.message, "key": os.urandom(16).hex()}  # with a key, a second try is no second message
+        ask.sending, refusal = True, None
         try:
-            while sheet.message and not refusal:
+            while ask.message and not refusal:
                 try:
-                    await link.request("POST", ask_path(sheet.id, "/messages"), body)
-                    sheet.message = ""
+                    await connection.request("POST", ask_path(ask.id, "/messages"), body)
+                    ask.message = ""
                 except Refused as error:
-                    refusal = sheet.t("page.not_stored", error=error)
+                    refusal = ask.t("page.not_stored", error=error)
                 except DaemonError:
-                    await asyncio.sleep(link.RETRY_SECONDS)
+                    await asyncio.sleep(connection.RETRY_SECONDS)
         finally:
-            sheet.sending = False
-        self.keep(sheet)
-        self.tasks.start(self._catch_up(sheet))
+            ask.sending = False
+        self.save_soon(ask)
+        self.tasks.start(self._catch_up(ask))
         return refusal
 
-    async def _catch_up(self, sheet: Sheet) -> None:
-        """News of an ask's end or of its draft is passed over while its sheet is sending."""
+    async def _catch_up(self, ask: QueuedAsk) -> None:
+        """Word of an ask's end or of its draft is passed over while its ask is sending."""
         with contextlib.suppress(DaemonError):  # a new connection loads everything again
-            await self._refresh(sheet.id)
+            await self._refresh(ask.id)
         self.on_change()
 
-    async def _post(self, sheet: Sheet, action: str, body: dict[str, Any], may_have_arrived: bool) -> None:
+    async def _post(self, ask: QueuedAsk, action: str, body: dict[str, Any], may_have_arrived: bool) -> None:
         declined = action == "/decline"
         try:
-            await link.request("POST", ask_path(sheet.id, action), body)
+            await connection.request("POST", ask_path(ask.id, action), body)
         except Refused as error:
             if error.status not in (404, 409):
                 raise
-            details = await _details(sheet.id)
+            details = await _details(ask.id)
             is_ours = details["status"] == "declined" if declined else details.get("via") == "terminal"
             if not (may_have_arrived and is_ours):
-                self._ended(sheet, details)
+                self._ended(ask, details)
                 return
         self.exit_status = Exit.ANSWERED
-        self._note(sheet, sheet.t("page.declined" if declined else "page.sent"))
-        self.put_away(sheet)
+        self._note(ask, ask.t("page.declined" if declined else "page.sent"))
+        self.remove(ask)
 
     async def _on_message(self, message: dict[str, Any]) -> None:
         kind, ask_id = message["type"], message.get("id", "")
@@ -201,19 +207,19 @@ class Desk:
         elif kind == "drafted":
             if draft := self._drafts.get(ask_id):
                 await draft.load()
-        elif ask_id in self.sheets:
+        elif ask_id in self.asks:
             await self._refresh(ask_id)
         self.on_change()
 
     async def _load(self) -> None:
         if self._id and not self.loaded:
-            first = await link.request("GET", ask_path(self._id, "/details"))
+            first = await connection.request("GET", ask_path(self._id, "/details"))
             if first["status"] != "open" and not self.is_popup:
                 raise AlreadySettled(f"This ask is already {first['status']}.")
             self._since = first["createdAt"]
-        ids = [*self.sheets, *filter(None, [self._id])]
+        ids = [*self.asks, *filter(None, [self._id])]
         if self.is_popup or not self._id:
-            ids += [ask["id"] for ask in await link.open_asks() if ask["createdAt"] >= self._since]
+            ids += [each["id"] for each in await connection.open_asks() if each["createdAt"] >= self._since]
         self.online = True
         for ask_id in dict.fromkeys(ids):
             await self._refresh(ask_id)
@@ -225,50 +231,50 @@ class Desk:
         details = await _details(ask_id)
         if ask_id in self._gone or self.finished:
             return
-        sheet = self.sheets.get(ask_id)
+        ask = self.asks.get(ask_id)
         if details["status"] == "open":
-            if not sheet:
-                await self._take(details)
+            if not ask:
+                await self._add(details)
             else:
-                if len(details.get("conversation", ())) >= len(sheet.conversation):  # two refreshes can cross
-                    sheet.details = details
+                if len(details.get("conversation", ())) >= len(ask.conversation):  # two refreshes can cross
+                    ask.details = details
                 await self._drafts[ask_id].load()
-            await self._news.tell({"type": "holding", "id": ask_id})
-        elif sheet and not sheet.sending:
-            self._ended(sheet, details)
+            await self._events.tell({"type": "holding", "id": ask_id})
+        elif ask and not ask.sending:
+            self._ended(ask, details)
 
-    async def _take(self, details: dict[str, Any]) -> None:
-        sheet = Sheet(details, language_for(self._language, details["form"].get("locale")))
-        draft = Draft(sheet)
+    async def _add(self, details: dict[str, Any]) -> None:
+        ask = QueuedAsk(details, language_for(self._language, details["form"].get("locale")))
+        draft = DraftSync(ask)
         await draft.load(with_step=True)
         if not self.finished:
-            self.sheets[sheet.id], self._drafts[sheet.id] = sheet, draft
+            self.asks[ask.id], self._drafts[ask.id] = ask, draft
 
-    def _ended(self, sheet: Sheet, details: dict[str, Any]) -> None:
-        """A sheet with typing on it stays until the person has seen that it was not sent."""
-        if sheet.outcome:
+    def _ended(self, ask: QueuedAsk, details: dict[str, Any]) -> None:
+        """An ask with typing on it stays until the person has seen that it was not sent."""
+        if ask.outcome:
             return
-        self.keep(sheet)
-        sheet.details = sheet.details | details
-        t, status, via = sheet.t, details["status"], f"via.{details.get('via')}"
-        sheet.outcome = t(f"status.{status}")
+        self.save_soon(ask)
+        ask.details = ask.details | details
+        t, status, via = ask.t, details["status"], f"via.{details.get('via')}"
+        ask.outcome = t(f"status.{status}")
         if status in ("expired", "cancelled"):
-            sheet.outcome += ". " + t(f"outcome.{status}")
+            ask.outcome += ". " + t(f"outcome.{status}")
         elif via in t.catalogue:
-            sheet.outcome += " " + t(via)
+            ask.outcome += " " + t(via)
         if self.exit_status is Exit.OPEN:
             self.exit_status = Exit.EXPIRED if status == "expired" else Exit.UNANSWERED
-        self._note(sheet, sheet.outcome)
-        if not sheet.typed:
-            self.put_away(sheet)
+        self._note(ask, ask.outcome)
+        if not ask.typed:
+            self.remove(ask)
 
-    def _note(self, sheet: Sheet, sentence: str) -> None:
-        self.notices.append(f"{shorten(without_data(sheet.form.headline), 40)} — {sentence}")
+    def _note(self, ask: QueuedAsk, sentence: str) -> None:
+        self.notices.append(f"{shorten(without_data(ask.form.headline), 40)} — {sentence}")
 
 
 async def _details(ask_id: str) -> dict[str, Any]:
     try:
-        return dict(await link.request("GET", ask_path(ask_id, "/details")))
+        return dict(await connection.request("GET", ask_path(ask_id, "/details")))
     except Refused as error:
         if error.status != 404:
             raise

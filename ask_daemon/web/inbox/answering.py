@@ -1,0 +1,61 @@
+"""Answering from the inbox. The page sends its form state, and is told what is wrong with it."""
+
+from aiohttp import web
+
+from ask_daemon.model import codec
+from ask_daemon.model.answers import InvalidAnswer
+from ask_daemon.model.ask import Ask
+from ask_daemon.model.form_state import FormState
+from ask_daemon.model.lifecycle import Event, next_status
+from ask_daemon.render.forms import problem_text
+from ask_daemon.render.i18n import translator
+from ask_daemon.web.api import owner_of
+from ask_daemon.web.bodies import read_model
+from ask_daemon.web.inbox.fragments import language_of
+from ask_daemon.web.routes import Role, Routes
+from ask_daemon.web.state import Daemon
+
+routes = Routes()
+
+
+@routes.add("POST", "/ui/asks/{id}/check", Role.OWNER)
+async def check(request: web.Request, daemon: Daemon) -> web.StreamResponse:
+    state, ask = await _state_and_ask(request, daemon)
+    try:
+        codec.read_answers(ask.form, state)
+    except InvalidAnswer as error:
+        return web.json_response({"problems": _listed(error, ask, request, daemon)})
+    return web.json_response({"problems": []})
+
+
+@routes.add("POST", "/ui/asks/{id}/answer", Role.OWNER)
+async def answer(request: web.Request, daemon: Daemon) -> web.StreamResponse:
+    state, ask = await _state_and_ask(request, daemon)
+    next_status(ask.status, Event.ANSWER)  # being too late matters more than being wrong
+    try:
+        answers = codec.read_answers(ask.form, state)
+    except InvalidAnswer as error:
+        body = {"error": str(error), "code": error.code, "problems": _listed(error, ask, request, daemon)}
+        return web.json_response(body, status=error.http_status)
+    daemon.asks.answer(ask.id, answers, owner_of(request), comments=codec.read_comments(state))
+    return web.json_response({})
+
+
+@routes.add("POST", "/ui/asks/{id}/decline", Role.OWNER)
+async def decline(request: web.Request, daemon: Daemon) -> web.StreamResponse:
+    state, ask = await _state_and_ask(request, daemon)
+    reason = codec.read_reason(ask.form, state)
+    daemon.asks.decline(ask.id, reason, owner_of(request), comments=codec.read_comments(state))
+    return web.json_response({})
+
+
+async def _state_and_ask(request: web.Request, daemon: Daemon) -> tuple[FormState, Ask]:
+    return await read_model(request, FormState), daemon.asks.get(request.match_info["id"])
+
+
+def _listed(error: InvalidAnswer, ask: Ask, request: web.Request, daemon: Daemon) -> list[dict[str, object]]:
+    t = translator(language_of(request, daemon, ask.form.locale))
+    return [
+        {"question": problem.question_id, "control": problem.control, "message": problem_text(problem, t)}
+        for problem in error.problems
+    ]
