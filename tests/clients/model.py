@@ -44,6 +44,7 @@ class ScriptedModel(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests = []
         self.called = False
+        self.on_request = lambda request: None
         self.received = None
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
@@ -54,8 +55,10 @@ class ScriptedModel(ThreadingHTTPServer):
     def _choose(self, declarations):
         """The name under which the client offers the tool, the first time that it does."""
         names = (found.get("name") for found in objects_in(declarations))
-        name = next((name for name in names if isinstance(name, str) and name.endswith(f"_{self.tool}")), None)
-        if name and "askd" in name and not self.called:
+        # Gemini has an ask_user of its own. A tool with any other kind of name is the client's.
+        pattern = f".*askd.*_{self.tool}" if self.tool.startswith("ask_") else self.tool
+        name = next((name for name in names if re.fullmatch(pattern, str(name))), None)
+        if name and not self.called:
             self.called = True
             return name
         return None
@@ -135,6 +138,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(404)
             return
         model.requests.append(request)
+        model.on_request(request)
         stream = "".join(
             (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n"
             for event in api(request)

@@ -1,10 +1,11 @@
-"""A real client, headless, in a sandbox's home. All that it knows of askd is what `askd install` writes."""
+"""A real client in a sandbox's home. All that it knows of askd is what `askd install` writes."""
 
 import contextlib
 import json
 import os
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 from tests.clients.isolate import is_isolated
@@ -29,6 +30,12 @@ def _write(path, content):
 
 
 def _claude_code(home, project, url):
+    first_run = {
+        "hasCompletedOnboarding": True,
+        "customApiKeyResponses": {"approved": ["none"]},
+        "projects": {str(project): {"hasTrustDialogAccepted": True}},
+    }
+    _write(home / ".claude.json", first_run)
     env = {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "none", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
     return ["claude", "--print", PROMPT], env | {"DISABLE_AUTOUPDATER": "1"}
 
@@ -100,10 +107,19 @@ class RealClient:
 
     def start(self):
         name, *arguments = self._command
+        return self._spawn(program(name), *arguments)
+
+    def start_in_terminal(self, *arguments, **variables):
+        """In its terminal interface, which has prompts that a headless run lacks. Nothing is typed."""
+        self._env |= variables
+        in_pty = "import pty, sys; pty.spawn(sys.argv[1:])"
+        return self._spawn(sys.executable, "-c", in_pty, program(self._command[0]), *arguments, stdin=subprocess.PIPE)
+
+    def _spawn(self, *command, **options):
         env = self._env | {"ASKD_HOME": None}  # the shim has to learn it from the config
         with self._log.open("w") as log:
-            options = {"stdout": log, "stderr": subprocess.STDOUT, "start_new_session": True}
-            self._process = self.sandbox.spawn(program(name), *arguments, env=env, **options)
+            options |= {"stdout": log, "stderr": subprocess.STDOUT, "start_new_session": True}
+            self._process = self.sandbox.spawn(*command, env=env, **options)
         return self
 
     @property
