@@ -51,6 +51,7 @@ async def serve(places: Places, config: Config, on_ready: Callable[[str], None])
         runtime = _runtime(places, config, access, listener, data)
         daemon = assemble(places, config, database, events, access, runtime)
         stack.push_async_callback(daemon.tasks.cancel)
+        stack.push_async_callback(daemon.outbox.drain)
         for part in workers(daemon):
             part.start()
             stack.callback(part.stop)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 from ask_daemon.model.ask import Ask, Summary
-from ask_daemon.model.messages import Delivery
+from ask_daemon.model.messages import Delivery, DeliveryStatus
 
 
 @dataclass(frozen=True)
@@ -100,13 +100,14 @@ class AdminEvent(Event):
 
 @dataclass(frozen=True)
 class OutboxChanged(AdminEvent):
-    """A message was added, or failures were dismissed."""
+    """A message was added or erased, or failures were dismissed."""
 
 
 @dataclass(frozen=True)
 class DeliveryUpdated(AdminEvent):
     delivery: Delivery
     message_id: str | None = None  # the receiving service's own, once it is sent
+    previous_status: DeliveryStatus | None = None
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,11 @@ class ChannelsChanged(AdminEvent):
 @dataclass(frozen=True)
 class FormChanged(AdminEvent):
     slug: str
+
+
+@dataclass(frozen=True)
+class FormEdited(FormChanged):
+    pass
 
 
 @dataclass(frozen=True)

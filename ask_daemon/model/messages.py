@@ -15,9 +15,10 @@ class Message:
     label: str  # names the destination to agents and in logs, so never a secret
     topic: str  # what it is about: "ask:ID", "form:SLUG"
     # email: subject, text, html. webhook: body, and optionally secret. slack: body. push: title, text.
-    # It can hold a personal link, so it is erased when the delivery ends.
+    # It can hold a personal link, so it is erased once it is sent or withdrawn.
     payload: dict[str, Any]
     trusted: bool = False  # the owner named the destination, so it needs no permission and may be a private address
+    response_id: str | None = None  # the response to a published form that it tells of, and is deleted with
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,11 @@ class Delivery:
     error: str | None  # of the last attempt; never holds a secret
     created_at: float
     due_at: float | None
+
+    @property
+    def can_retry(self) -> bool:
+        """Whether an attempt has failed, and the message is still wanted and so has not been erased."""
+        return self.status in ("queued", "failed") and bool(self.error and self.message.destination)
 
 
 @dataclass(frozen=True)

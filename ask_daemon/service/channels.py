@@ -24,6 +24,11 @@ MOST_CHANNELS = 100
 _LABEL = "channel "  # and its name
 
 
+def channel_of(message: Message) -> str | None:
+    """The name of the channel that it goes to, if it goes to one."""
+    return message.label.removeprefix(_LABEL) if message.label.startswith(_LABEL) else None
+
+
 class Channels:
     def __init__(
         self,
@@ -77,13 +82,20 @@ class Channels:
         """Whether there was such a channel."""
         with self._table.database.transaction():
             existed = self._table.delete(name.lower())
-            for delivery in self._outbox.unfinished("label", _LABEL + name.lower()):
+            for delivery in self._outbox.unsent("label", _LABEL + name.lower()):
                 self._outbox.withdraw(delivery.id)
             self._events.publish(ChannelsChanged())
         return existed
 
     def send(
-        self, name: str, *, topic: str, title: str, lines: Sequence[tuple[str, str]], body: dict[str, Any]
+        self,
+        name: str,
+        *,
+        topic: str,
+        title: str,
+        lines: Sequence[tuple[str, str]],
+        body: dict[str, Any],
+        response_id: str | None = None,
     ) -> None:
         """Part of the caller's transaction. `lines` are labels and values for Slack and mail; `body` is a webhook's."""
         if (channel := self._table.get(name.lower())) is None:
@@ -96,12 +108,14 @@ class Channels:
         else:
             payload = {"body": slack_message(title, lines) if channel.kind == "slack" else body}
             payload["secret"] = channel.secret
-        self._consent.enqueue(Message(channel.kind, channel.destination, _LABEL + channel.name, topic, payload))
+        label = _LABEL + channel.name
+        self._consent.enqueue(
+            Message(channel.kind, channel.destination, label, topic, payload, response_id=response_id)
+        )
 
     def _follow(self, delivery: Delivery) -> None:
-        if not delivery.message.label.startswith(_LABEL):
+        if (name := channel_of(delivery.message)) is None:
             return
-        name = delivery.message.label.removeprefix(_LABEL)
         if delivery.status == "sent":
             self._table.note_sent(name, self._clock())
         elif delivery.error:

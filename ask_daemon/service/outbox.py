@@ -1,5 +1,7 @@
 """Everything that leaves this machine goes through here: stored first, then tried until it is sent or given up."""
 
+import asyncio
+import contextlib
 import dataclasses
 import logging
 import secrets
@@ -8,7 +10,7 @@ from typing import Any, Literal
 
 from ask_daemon.config.sources import Config
 from ask_daemon.model.base import shorten
-from ask_daemon.model.errors import TooMany
+from ask_daemon.model.errors import Conflict, StorageFailed, TooMany
 from ask_daemon.model.events import DeliveryUpdated, OutboxChanged, SettingsChanged
 from ask_daemon.model.messages import Delivery, DeliveryStatus, Medium, Message, TryLater, Undeliverable
 from ask_daemon.service.alarm import Alarm
@@ -27,6 +29,7 @@ BACKOFF = (1, 6, 24, 60, 180, 360, 720, 2160, 4320, 8640, 17280)
 LONGEST_RETRY_AFTER = 24 * HOUR
 MOST_UNFINISHED = 10_000
 REMEMBER_SECONDS = 30 * 24 * HOUR
+DRAIN_SECONDS = 5  # well within the time after which `askd stop` kills the daemon
 LOOK_SECONDS = 5  # an edit of the config file is noticed only when something reads it
 
 
@@ -40,8 +43,19 @@ class Outbox:
         self._left_alone_until: dict[str, float] = {}  # destinations that have sent Retry-After
         self._swept_with = self._mail_settings()
         self._alarm = Alarm(self._sweep)
-        self.start, self.stop = self._alarm.start, self._alarm.stop
+        self._attempts: set[asyncio.Task[None]] = set()
+        self.stop = self._alarm.stop
         events.subscribe(SettingsChanged, lambda _: self._alarm.ring_within(0))  # waiting mail may be able to go now
+
+    def start(self) -> None:
+        with contextlib.suppress(StorageFailed):  # the next message tries again
+            self._table.forget_ended_before(self._clock() - REMEMBER_SECONDS)
+        self._alarm.start()
+
+    async def drain(self) -> None:
+        """After `stop`, let the attempts under way end: one that is cut off may have arrived all the same."""
+        if self._attempts:
+            await asyncio.wait(self._attempts, timeout=DRAIN_SECONDS)
 
     def add_sender(self, medium: Medium, send: Sender, *, at_once: int) -> None:
         """`at_once` is how many destinations it may be sending to."""
@@ -56,6 +70,9 @@ class Outbox:
     def unfinished(self, column: Literal["topic", "label"], value: str) -> list[Delivery]:
         return self._table.unfinished(column, value)
 
+    def unsent(self, column: Literal["topic", "label"], value: str) -> list[Delivery]:
+        return self._table.unsent(column, value)
+
     def held_addresses(self) -> list[str]:
         return self._table.held_addresses()
 
@@ -67,6 +84,9 @@ class Outbox:
 
     def forget(self, topic: str) -> None:
         self._table.forget(topic)
+
+    def forget_response(self, topic: str, response_id: str) -> None:
+        self._table.forget_response(topic, response_id)
 
     def forget_ended(self, topic: str) -> None:
         self._table.forget_ended(topic)
@@ -101,8 +121,27 @@ class Outbox:
                 self._change(delivery, status="failed", error=cause)
 
     def withdraw(self, delivery_id: str) -> None:
-        if (delivery := self._table.get(delivery_id)) and delivery.status in ("held", "queued"):
+        """It is no longer wanted. One that has failed stays failed, and cannot be sent again."""
+        delivery = self._table.get(delivery_id)
+        if delivery and delivery.status in ("held", "queued"):
             self._change(delivery, status="withdrawn")
+        elif delivery and delivery.can_retry:
+            self._table.erase(delivery_id)
+            self._events.publish(OutboxChanged())
+
+    def retry(self, delivery_id: str) -> None:
+        """Start its attempts afresh, now, under the same id."""
+        delivery = self._table.get(delivery_id)
+        if delivery is None or not delivery.can_retry:
+            raise Conflict("This message cannot be sent again: it has gone out, or is no longer wanted.")
+        self._change(delivery, status="queued", attempts=0, error=None, due_at=self._clock())
+        self._alarm.ring_within(0)
+
+    def retry_trouble(self) -> None:
+        with self._table.database.transaction():
+            for delivery in reversed(self._table.in_trouble(MOST_UNFINISHED)):
+                if delivery.can_retry:
+                    self.retry(delivery.id)
 
     def dismiss_trouble(self) -> None:
         self._table.dismiss_trouble()
@@ -115,7 +154,10 @@ class Outbox:
         changed = dataclasses.replace(delivery, **changes)
         with self._table.database.transaction():
             self._table.update(changed)
-            self._events.publish(DeliveryUpdated(changed, message_id))
+            # One that failed with no attempt is one that the owner refused.
+            if changed.status in ("sent", "withdrawn") or (changed.status == "failed" and not changed.attempts):
+                self._table.erase(changed.id)
+            self._events.publish(DeliveryUpdated(changed, message_id, delivery.status))
 
     def _sweep(self) -> float | None:
         """One message at a time to each destination, so that a slow receiver holds up only itself."""
@@ -133,7 +175,9 @@ class Outbox:
                 attempt = dataclasses.replace(delivery, attempts=delivery.attempts + 1)
                 self._table.update(dataclasses.replace(attempt, due_at=now + self._backoff(attempt)))
                 busy.add(delivery.message.destination)
-                self._tasks.start(self._attempt(attempt))
+                task = self._tasks.start(self._attempt(attempt))
+                self._attempts.add(task)
+                task.add_done_callback(self._attempts.discard)
         return min(waits, default=None)
 
     def _mail_settings(self) -> list[object]:
@@ -164,7 +208,7 @@ class Outbox:
                     self._table.log_mail(self._clock(), self._clock() - HOUR)
                 stored = self._table.get(delivery.id)
                 if stored and (stored.status == "queued" or changes["status"] == "sent"):  # else withdrawn meanwhile
-                    self._change(stored, **changes)
+                    self._change(stored, attempts=delivery.attempts, **changes)
         finally:
             self._sending[message.medium].discard(message.destination)
             self._alarm.ring_within(0)

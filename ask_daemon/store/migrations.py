@@ -218,4 +218,9 @@ MIGRATIONS = (
         LEFT JOIN outbox ON outbox.topic = forwards.topic AND medium = 'push';
     DROP TABLE forwards;
     """,
+    # 8: the response that a message tells of
+    """
+    ALTER TABLE outbox ADD COLUMN response_id TEXT;
+    UPDATE outbox SET response_id = json_extract(payload, '$.body.id') WHERE topic LIKE 'form:%';
+    """,
 )

@@ -14,7 +14,7 @@ _IN_TROUBLE = """error IS NOT NULL AND dismissed = 0
 
 
 def _delivery_of(row: sqlite3.Row) -> Delivery:
-    names = ("medium", "destination", "label", "topic")
+    names = ("medium", "destination", "label", "topic", "response_id")
     message = Message(**{name: row[name] for name in names}, payload=json.loads(row["payload"]), trusted=row["trusted"])
     return Delivery(row["id"], message, row["status"], row["attempts"], row["error"], row["created_at"], row["due_at"])
 
@@ -34,6 +34,10 @@ class OutboxTable:
 
     def unfinished(self, column: str, value: str) -> list[Delivery]:
         return self._select(f"{_UNFINISHED} AND {column} = ? ORDER BY seq", value)
+
+    def unsent(self, column: str, value: str) -> list[Delivery]:
+        """The unfinished ones, and the failed ones that could be sent again."""
+        return self._select(f"destination != '' AND {column} = ? ORDER BY seq", value)
 
     def held_addresses(self) -> list[str]:
         return [row[0] for row in self.database.rows("SELECT DISTINCT destination FROM outbox WHERE status = 'held'")]
@@ -87,9 +91,10 @@ class OutboxTable:
     def insert(self, delivery: Delivery) -> None:
         message = delivery.message
         self.database.write(
-            """INSERT INTO outbox (id, medium, destination, label, topic, payload, trusted, status, created_at, due_at)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-            *(delivery.id, message.medium, message.destination, message.label, message.topic),
+            """INSERT INTO outbox
+                   (id, medium, destination, label, topic, response_id, payload, trusted, status, created_at, due_at)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+            *(delivery.id, message.medium, message.destination, message.label, message.topic, message.response_id),
             *(json.dumps(message.payload), message.trusted, delivery.status, delivery.created_at, delivery.due_at),
         )
 
@@ -100,8 +105,13 @@ class OutboxTable:
                 (delivery.status, delivery.attempts, delivery.error, delivery.due_at, delivery.id),
             )
             if delivery.status not in ("held", "queued"):
-                erase = "UPDATE outbox SET payload = '{}', destination = '', dismissed = 0 WHERE id = ?"
-                connection.execute(erase, (delivery.id,))
+                connection.execute("UPDATE outbox SET dismissed = 0 WHERE id = ?", (delivery.id,))
+
+    def erase(self, delivery_id: str) -> None:
+        self.database.write("UPDATE outbox SET payload = '{}', destination = '' WHERE id = ?", delivery_id)
+
+    def forget_response(self, topic: str, response_id: str) -> None:
+        self.database.write("DELETE FROM outbox WHERE topic = ? AND response_id = ?", topic, response_id)
 
     def forget(self, topic: str) -> None:
         self.database.write("DELETE FROM outbox WHERE topic = ?", topic)

@@ -155,6 +155,11 @@ class PublishedTable:
             *(slug, label, error),
         )
 
+    def remove_failure(self, slug: str, label: str) -> None:
+        with self.database.transaction() as connection:
+            connection.execute("UPDATE form_failures SET count = count - 1 WHERE slug = ? AND label = ?", (slug, label))
+            connection.execute("DELETE FROM form_failures WHERE slug = ? AND count = 0", (slug,))
+
     def failures(self, slug: str) -> list[sqlite3.Row]:
         return self.database.rows("SELECT label, error, count FROM form_failures WHERE slug = ? LIMIT 50", slug)
 

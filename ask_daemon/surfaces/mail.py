@@ -11,6 +11,7 @@ from email.header import Header
 from email.headerregistry import Address
 from email.message import EmailMessage
 from email.utils import format_datetime, parseaddr
+from typing import Any
 
 import aiosmtplib
 from yarl import URL
@@ -27,6 +28,14 @@ LONGEST_SECONDS = ACCEPTANCE_SECONDS + 120
 LOGIN_REQUIRED = 530  # a 5xx that is about askd's settings, not about the recipient
 _FULL_DOMAIN = re.compile(r"[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)+")
 _SEVEN_BIT = policy.SMTP.clone(cte_type="7bit", refold_source="none")
+
+
+class _Client(aiosmtplib.SMTP):
+    began_data = False  # from then on, the server may have the message
+
+    async def data(self, *arguments: Any, **options: Any) -> aiosmtplib.SMTPResponse:
+        self.began_data = True
+        return await super().data(*arguments, **options)
 
 
 async def send(delivery: Delivery, settings: Settings) -> str:
@@ -48,8 +57,13 @@ async def send(delivery: Delivery, settings: Settings) -> str:
             )
     except (aiosmtplib.SMTPException, OSError, ValueError) as error:
         raise _verdict(error, settings) from None
+    except asyncio.CancelledError:
+        if client.began_data:  # so the owner decides whether to risk a second copy
+            raise Undeliverable("askd stopped before the mail server confirmed it. It may have arrived.") from None
+        raise
     else:
-        with contextlib.suppress(aiosmtplib.SMTPException, OSError):  # it is sent, however the goodbye goes
+        # It is sent, however the goodbye goes.
+        with contextlib.suppress(aiosmtplib.SMTPException, OSError, asyncio.CancelledError):
             await client.quit(timeout=2)
     finally:
         client.close()
@@ -69,8 +83,8 @@ async def probe(settings: Settings) -> str | None:
         return str(_verdict(error, settings))
 
 
-async def _client(settings: Settings) -> aiosmtplib.SMTP:
-    return aiosmtplib.SMTP(
+async def _client(settings: Settings) -> _Client:
+    return _Client(
         hostname=settings.smtp_host,
         port=settings.smtp_port or PORTS[settings.smtp_security],
         use_tls=settings.smtp_security == "tls",

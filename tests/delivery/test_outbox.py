@@ -45,7 +45,7 @@ def respond(daemon, name):
 
 
 @on_a_loop
-async def test_it_backs_off_under_one_id_then_gives_up_and_erases_the_url(parts, receiver):
+async def test_it_backs_off_under_one_id_then_gives_up(parts, receiver):
     receiver.replies += [(503, {})] * 12
     with parts() as daemon:
         queued = daemon.outbox.enqueue(hook(receiver.url))
@@ -57,7 +57,7 @@ async def test_it_backs_off_under_one_id_then_gives_up_and_erases_the_url(parts,
             await daemon.work(after=DAY + 1)
         [ended] = daemon.outbox.in_trouble(9)
     assert [request.headers["webhook-id"] for request in receiver.requests] == [queued.id] * 12
-    assert (ended.status, ended.error, ended.message.destination) == ("failed", "The receiver answered 503.", "")
+    assert (ended.status, ended.error, ended.can_retry) == ("failed", "The receiver answered 503.", True)
 
 
 @on_a_loop

@@ -4,11 +4,11 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ask_daemon.config.sources import Config
-from ask_daemon.model.events import DeliveryUpdated
-from ask_daemon.model.messages import Delivery, Message
+from ask_daemon.model.events import DeliveryUpdated, FormEdited
+from ask_daemon.model.messages import Message
 from ask_daemon.model.published import Published, Submission
 from ask_daemon.render.i18n import translator
-from ask_daemon.service.channels import Channels
+from ask_daemon.service.channels import Channels, channel_of
 from ask_daemon.service.events import Events
 from ask_daemon.service.forms.library import responses_topic
 from ask_daemon.service.outbox import Outbox
@@ -20,7 +20,8 @@ class Dispatch:
         self, table: PublishedTable, events: Events, outbox: Outbox, channels: Channels, config: Config
     ) -> None:
         self._table, self._outbox, self._channels, self._config = table, outbox, channels, config
-        events.subscribe_in_transaction(DeliveryUpdated, lambda event: self._follow(event.delivery))
+        events.subscribe_in_transaction(DeliveryUpdated, self._follow)
+        events.subscribe_in_transaction(FormEdited, self._withdraw_from_removed)
 
     def send(self, form: Published, submission: Submission) -> None:
         """Part of the transaction that stores the response. No link goes with it."""
@@ -30,11 +31,14 @@ class Dispatch:
             self._outbox.check_room()
         for url in form.document.webhooks:
             payload = {"body": body, "secret": settings.webhook_secret}
-            self._outbox.enqueue(Message("webhook", url, urlsplit(url).hostname or "", topic, payload))
+            label = urlsplit(url).hostname or ""
+            self._outbox.enqueue(Message("webhook", url, label, topic, payload, response_id=submission.id))
         key = "forms.new_public" if submission.is_public else "forms.new_private"
         title = translator(settings.language)(key, title=form.title)
         for name in filter(self._channels.exists, form.document.channels):
-            self._channels.send(name, topic=topic, title=title, lines=submission.lines, body=body)
+            self._channels.send(
+                name, topic=topic, title=title, lines=submission.lines, body=body, response_id=submission.id
+            )
 
     def problems(self, form: Published) -> list[dict[str, Any]]:
         """One for each destination and state. No URL is in them."""
@@ -55,8 +59,24 @@ class Dispatch:
         ]
         return [*problems, *stuck.values(), *gone]
 
-    def _follow(self, delivery: Delivery) -> None:
+    def _withdraw_from_removed(self, event: FormEdited) -> None:
+        if (form := self._table.get(event.slug)) is None:
+            return
+        channels = {name.lower() for name in form.document.channels}
+        for delivery in self._outbox.unsent("topic", responses_topic(form.slug)):
+            message = delivery.message
+            if channel := channel_of(message):
+                is_removed = channel not in channels
+            else:  # other mail goes to whoever responded
+                is_removed = message.medium == "webhook" and message.destination not in form.document.webhooks
+            if is_removed:
+                self._outbox.withdraw(delivery.id)
+
+    def _follow(self, event: DeliveryUpdated) -> None:
+        delivery = event.delivery
         kind, _, slug = delivery.message.topic.partition(":")
+        if kind == "form" and event.previous_status == "failed":
+            self._table.remove_failure(slug, delivery.message.label)
         form = self._table.get(slug) if kind == "form" and delivery.status not in ("held", "queued") else None
         if form and delivery.status == "failed":
             self._table.add_failure(slug, delivery.message.label, delivery.error or "")

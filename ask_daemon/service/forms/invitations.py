@@ -112,11 +112,15 @@ class Invitations:
         paragraphs = [t("forms.invited", agent=agent.name), form.title, note, t("forms.private_lead")]
         mail = compose(form.title, paragraphs, t.language, (t("mail.open"), self.link(invitation)), t("forms.once"))
         address = invitation.address
+        if invitation.message_id:  # or the failed one could be sent again too
+            self._outbox.withdraw(invitation.message_id)
         delivery = self._consent.enqueue(Message("email", address, address, invitations_topic(form.slug), mail))
         return dataclasses.replace(invitation, mail=delivery.status, error=delivery.error, message_id=delivery.id)
 
     def _follow(self, delivery: Delivery) -> None:
         for invitation in self._table.invitations(delivery.id, "message_id"):
-            self._table.save_invitation(dataclasses.replace(invitation, mail=delivery.status, error=delivery.error))
-            if delivery.status == "failed" and delivery.error != REFUSED:
+            # Withdrawn by closing the form, it must still reach its person if the form is reopened.
+            mail = "unmailed" if delivery.status == "withdrawn" and not invitation.revoked else delivery.status
+            self._table.save_invitation(dataclasses.replace(invitation, mail=mail, error=delivery.error))
+            if mail == "unmailed" or (mail == "failed" and delivery.error != REFUSED):
                 self._table.set_offers_links(invitation.slug, True)

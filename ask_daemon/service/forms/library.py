@@ -12,7 +12,7 @@ from typing import Any
 from ask_daemon.model.ask import Agent
 from ask_daemon.model.base import shorten
 from ask_daemon.model.errors import Conflict, NotFound, TooMany
-from ask_daemon.model.events import FormChanged, ResponsesChanged
+from ask_daemon.model.events import FormChanged, FormEdited, ResponsesChanged
 from ask_daemon.model.formtext import tidy
 from ask_daemon.model.published import Document, Published
 from ask_daemon.service.access import Access
@@ -86,12 +86,17 @@ class Library:
                 f"People have answered or been invited on its terms, so {verb} @private, or create a new form."
             )
         form = dataclasses.replace(form, version=form.version + 1, source=tidy(source), document=document)
-        self._table.save(form)
-        self._events.publish(FormChanged(form.slug))
+        with self._table.database.transaction():
+            self._table.save(form)
+            self._events.publish(FormEdited(form.slug))
         return form
 
     def set_closed(self, slug: str, closed: bool) -> None:
-        self._table.save(dataclasses.replace(self.get(slug), closed=closed))
+        with self._table.database.transaction():
+            self._table.save(dataclasses.replace(self.get(slug), closed=closed))
+            if closed:
+                for delivery in self._outbox.unsent("topic", invitations_topic(slug)):
+                    self._outbox.withdraw(delivery.id)
         self._events.publish(ResponsesChanged(slug))
 
     def delete(self, slug: str) -> None:

@@ -130,7 +130,9 @@ class Responses:
         return None
 
     def delete(self, slug: str, response_id: str) -> None:
-        self._table.delete_response(slug, response_id)
+        with self._table.database.transaction():
+            self._table.delete_response(slug, response_id)
+            self._outbox.forget_response(responses_topic(slug), response_id)
         self._events.publish(ResponsesChanged(slug))
 
     def receipt_path(self, response_id: str) -> str:
@@ -156,4 +158,5 @@ class Responses:
         subject = f"{title}: {t(f'forms.status_{submission.status}')}"
         link = (t("forms.see_receipt"), self._links.url(self.receipt_path(submission.id)))
         mail = compose(subject, [subject, submission.message or ""], t.language, link, t("forms.mail_reason"))
-        return self._consent.enqueue(Message("email", address, address, responses_topic(submission.slug), mail))
+        topic = responses_topic(submission.slug)
+        return self._consent.enqueue(Message("email", address, address, topic, mail, response_id=submission.id))

@@ -37,6 +37,18 @@ async def dismiss(request: web.Request, daemon: Daemon) -> web.StreamResponse:
     return web.json_response({"dismissed": True})
 
 
+@routes.add("POST", "/ui/admin/delivery/retry", Role.OWNER)
+async def retry_all(request: web.Request, daemon: Daemon) -> web.StreamResponse:
+    daemon.outbox.retry_trouble()
+    return web.json_response({"ok": True})
+
+
+@routes.add("POST", "/ui/admin/delivery/{id}/retry", Role.OWNER)
+async def retry(request: web.Request, daemon: Daemon) -> web.StreamResponse:
+    daemon.outbox.retry(request.match_info["id"])
+    return web.json_response({"ok": True})
+
+
 @routes.add("DELETE", "/ui/admin/channels/{name}", Role.OWNER)
 async def remove_channel(request: web.Request, daemon: Daemon) -> web.StreamResponse:
     return web.json_response({"removed": daemon.channels.remove(request.match_info["name"])})

@@ -20,6 +20,8 @@ export async function openDelivery() {
   });
   element.addEventListener("click", async (event) => {
     if (closest(event, "[data-dismiss]")) await request("POST", `${PATH}/dismiss`, {}).catch(showError);
+    const retry = closest(event, "[data-retry]")?.dataset.retry;
+    if (retry) await request("POST", retry, {}).catch(showError);
     const { remove: name, confirm } = closest(event, "[data-remove]")?.dataset ?? {};
     if (!name || !confirm || !(await confirmed(confirm))) return;
     await request("DELETE", `/ui/admin/channels/${encodeURIComponent(name)}`).then(refresh, showError);
