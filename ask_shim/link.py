@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _socket
 import contextlib
 import json
 import os
@@ -109,6 +110,8 @@ class Link:
             "shim": self._id,
             "version": __version__,
             "pid": os.getpid(),
+            "clientPid": os.getppid() or None,
+            "host": _socket.gethostname(),
             "folder": project.folder(),
             "desktop": {} if self._options.url else desktop.variables(),
             "flags": {} if self._options.url else self._options.requested_settings,

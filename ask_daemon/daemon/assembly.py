@@ -94,6 +94,7 @@ def workers(daemon: Daemon) -> list[Worker]:
     """The parts that work in the background."""
     return [
         daemon.timekeeper,
+        daemon.agents,
         daemon.audit,
         daemon.history,
         daemon.outbox,

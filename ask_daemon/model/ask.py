@@ -29,6 +29,9 @@ class Agent(Value):
     path: str | None = None
     branch: str | None = None
     verified: bool = True  # false when the call came with no token
+    id: str | None = None  # None for a caller that is no conversation, such as a script
+    title: str | None = None
+    host: str | None = None  # None for this machine
 
 
 @dataclass(frozen=True)

@@ -86,6 +86,33 @@ class ShowRequested(Event):
 
 
 @dataclass(frozen=True)
+class AgentChanged(Event):
+    """Its state, its title or its messages. An agent also starts and stops waiting with its asks' own events."""
+
+    agent_id: str
+
+
+@dataclass(frozen=True)
+class AgentEnded(AgentChanged):
+    """It can come back, as when its conversation is resumed."""
+
+
+@dataclass(frozen=True)
+class ListenerLost(AgentChanged):
+    """It is idle, and can no longer take a message."""
+
+
+@dataclass(frozen=True)
+class TurnFinished(Event):
+    agent_id: str
+
+
+@dataclass(frozen=True)
+class PresenceChanged(Event):
+    away: bool
+
+
+@dataclass(frozen=True)
 class AlertRaised(Event):
     ask_ids: tuple[str, ...]
     title: str

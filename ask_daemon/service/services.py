@@ -10,6 +10,8 @@ from ask_daemon.config.sources import Config
 from ask_daemon.model.ask import Ask
 from ask_daemon.model.events import SettingsChanged
 from ask_daemon.service.access import Access
+from ask_daemon.service.agent_messages import AgentMessages
+from ask_daemon.service.agents import Agents
 from ask_daemon.service.asks import Asks
 from ask_daemon.service.attachments import Attachments
 from ask_daemon.service.audit import Audit
@@ -20,11 +22,13 @@ from ask_daemon.service.forms import Forms
 from ask_daemon.service.history import History
 from ask_daemon.service.links import Links
 from ask_daemon.service.outbox import Outbox
+from ask_daemon.service.presence import Presence
 from ask_daemon.service.previous_answers import PreviousAnswers
 from ask_daemon.service.recipients import Recipients
 from ask_daemon.service.shown import Shown
 from ask_daemon.service.tasks import BackgroundTasks
 from ask_daemon.service.timekeeper import Timekeeper
+from ask_daemon.store.agents import AgentMessageTable, AgentTable
 from ask_daemon.store.artifacts import Artifacts, Backlog
 from ask_daemon.store.asks import AskTable
 from ask_daemon.store.attachments import AttachmentTable
@@ -45,6 +49,9 @@ class Services:
     access: Access
     links: Links
     asks: Asks
+    agents: Agents
+    agent_messages: AgentMessages
+    presence: Presence
     timekeeper: Timekeeper
     attachments: Attachments
     history: History
@@ -74,6 +81,7 @@ def create_services(
     config.on_reload = lambda: events.notify(SettingsChanged())
     tasks, links = BackgroundTasks(), Links(access, config, url)
     asks = Asks(AskTable(database), events, config, clock)
+    agents, presence = Agents(AgentTable(database), events, clock), Presence(database, events)
     history = History(HistoryTable(database), events, asks, config)
     outbox = Outbox(OutboxTable(database), events, config, tasks, clock)
     shown = Shown(ShownTable(database), events, outbox)
@@ -86,6 +94,9 @@ def create_services(
         access=access,
         links=links,
         asks=asks,
+        agents=agents,
+        agent_messages=AgentMessages(AgentMessageTable(database), events, agents, asks, presence, tasks),
+        presence=presence,
         timekeeper=Timekeeper(events, asks, config),
         attachments=Attachments(AttachmentTable(database), asks, data),
         history=history,

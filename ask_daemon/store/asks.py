@@ -29,13 +29,14 @@ _FLAG_COLUMNS = {
     "takes_extras": "takes_extras",
     "can_reply": "converses",
 }
+_AGENT_COLUMNS = {name: name for name in ("project", "path", "branch", "verified", "host")} | {
+    name: f"agent_{name}" for name in ("name", "id", "title")
+}
 _THREAD = TypeAdapter(tuple[ThreadMessage, ...])
 
 
 def _summary_fields(row: sqlite3.Row) -> dict[str, Any]:
-    agent = Agent(
-        name=row["agent_name"], project=row["project"], path=row["path"], branch=row["branch"], verified=row["verified"]
-    )
+    agent = Agent(**{name: row[column] for name, column in _AGENT_COLUMNS.items()})
     return {name: row[name] for name in ("seq", *_SUMMARY_COLUMNS)} | {"agent": agent, "status": Status(row["status"])}
 
 
@@ -121,7 +122,7 @@ class AskTable:
         """Store a new ask under the keys that later calls may find it by; its `seq`."""
         columns = {name: getattr(ask, name) for name in (*_SUMMARY_COLUMNS, *_ASK_COLUMNS, "status")}
         columns |= {column: getattr(ask, name) for name, column in _FLAG_COLUMNS.items()}
-        columns |= ask.agent.model_dump(exclude={"name"}) | {"agent_name": ask.agent.name} | dict(keys)
+        columns |= {column: getattr(ask.agent, name) for name, column in _AGENT_COLUMNS.items()} | dict(keys)
         columns["errand"] = ask.routing and ask.routing.model_dump_json()
         with self.database.transaction() as connection:
             columns["form_seq"] = connection.execute(

@@ -223,4 +223,24 @@ MIGRATIONS = (
     ALTER TABLE outbox ADD COLUMN response_id TEXT;
     UPDATE outbox SET response_id = json_extract(payload, '$.body.id') WHERE topic LIKE 'form:%';
     """,
+    # 9: agents, and the person's messages to them
+    """
+    CREATE TABLE agents (id TEXT PRIMARY KEY, key TEXT NOT NULL UNIQUE, ended_at REAL, body TEXT NOT NULL);
+    CREATE INDEX agents_by_end ON agents (ended_at);
+    CREATE TABLE agent_messages (
+        id TEXT NOT NULL,
+        agent_id TEXT NOT NULL REFERENCES agents ON DELETE CASCADE,
+        text TEXT NOT NULL,
+        created_at REAL NOT NULL,
+        status TEXT NOT NULL,
+        error TEXT,
+        key TEXT,
+        listener TEXT
+    );
+    CREATE INDEX agent_messages_by_agent ON agent_messages (agent_id);
+    ALTER TABLE asks ADD COLUMN agent_id TEXT;
+    ALTER TABLE asks ADD COLUMN agent_title TEXT;
+    ALTER TABLE asks ADD COLUMN host TEXT;
+    CREATE INDEX asks_by_agent_id ON asks (agent_id) WHERE agent_id IS NOT NULL;
+    """,
 )

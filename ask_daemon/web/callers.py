@@ -1,14 +1,18 @@
 """Who is asking, from what a request says of itself and from its credential."""
 
 import re
+import socket
 
 from aiohttp import web
+from pydantic import Field
 
+from ask_daemon import integrations
 from ask_daemon.config.settings import TimeoutMs
 from ask_daemon.model.ask import Agent, Caller
 from ask_daemon.model.base import Value, shorten
 from ask_daemon.model.parsing import parse_json, validated
 from ask_daemon.service.access import Credential
+from ask_daemon.service.agents import Sighting
 from ask_daemon.web.guard import CREDENTIAL
 from ask_daemon.web.state import Daemon
 
@@ -19,13 +23,18 @@ class Introduction(Value):
     name: str | None = None
     folder: str | None = None
     branch: str | None = None
+    host: str | None = None
+    session: str | None = Field(None, max_length=200)  # the client's id for the conversation
+    client_pid: int | None = Field(None, gt=0, lt=2**31)  # of the client, or of a shell that it has started
     timeout_ms: TimeoutMs | None = None
     keeps_id: bool = True  # false for a command that blocks: if it is killed, nobody has the id
     lease: bool = False  # its ask is cancelled once it stops polling
     desktop: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
 
 
-def agent_of(name: str, folder: str | None, branch: str | None, credential: Credential) -> Agent:
+def agent_of(name: str, introduction: Introduction, branch: str | None, credential: Credential) -> Agent:
+    folder, host = introduction.folder, introduction.host
+    is_here = credential is Credential.LOCAL_AGENT or host == socket.gethostname()
     project = re.split(r"[/\\]", folder.rstrip("/\\"))[-1] if folder else None
     return Agent(
         name=shorten(name, 80),
@@ -33,7 +42,41 @@ def agent_of(name: str, folder: str | None, branch: str | None, credential: Cred
         path=folder[:4096] if folder else None,
         branch=shorten(branch, 120) if branch else None,
         verified=credential is not Credential.NONE,
+        host=shorten(host, 255) if host and not is_here else None,
     )
+
+
+def sighting_of(client: str, agent: Agent, introduction: Introduction, credential: Credential) -> Sighting:
+    """A client gives its hooks and its MCP servers different names for itself."""
+    known = integrations.find(client)
+    agent = agent.model_copy(update={"name": known.name if known else shorten(client, 80)})
+    is_local = credential is Credential.LOCAL_AGENT
+    return Sighting(agent, scope_of(credential), is_local, introduction.session, introduction.client_pid)
+
+
+def identified(agent: Agent, sighting: Sighting | None, daemon: Daemon) -> Agent:
+    if sighting is None:
+        return agent
+    record = daemon.agents.identify(sighting)
+    return agent.model_copy(update={"id": record.id, "title": record.title})
+
+
+def client_title(name: str) -> str:
+    known = integrations.find(name)
+    return known.title if known else name
+
+
+def _introduction(request: web.Request) -> Introduction:
+    return validated(Introduction, parse_json(request.headers.get("Askd-Agent", "{}")))
+
+
+def http_sighting(request: web.Request) -> Sighting | None:
+    """None unless the caller speaks for a client's conversation."""
+    introduction, credential = _introduction(request), request[CREDENTIAL]
+    if not (introduction.name and introduction.session) or credential is Credential.NONE:
+        return None
+    agent = agent_of(introduction.name, introduction, introduction.branch, credential)
+    return sighting_of(introduction.name, agent, introduction, credential)
 
 
 def scope_of(credential: Credential) -> str:
@@ -42,14 +85,13 @@ def scope_of(credential: Credential) -> str:
 
 
 def http_caller(request: web.Request, daemon: Daemon) -> Caller:
-    introduction = validated(Introduction, parse_json(request.headers.get("Askd-Agent", "{}")))
-    credential = request[CREDENTIAL]
+    introduction, credential = _introduction(request), request[CREDENTIAL]
     if credential is Credential.LOCAL_AGENT:
         # BROWSER names a program to run, so only someone who could run it anyway may set it.
         daemon.desktop.offer(introduction.desktop)
-    agent = agent_of(introduction.name or "HTTP API", introduction.folder, introduction.branch, credential)
+    agent = agent_of(introduction.name or "HTTP API", introduction, introduction.branch, credential)
     return Caller(
-        agent,
+        identified(agent, http_sighting(request), daemon),
         scope_of(credential),
         project_folder=introduction.folder if credential is Credential.LOCAL_AGENT else None,
         keeps_id=introduction.keeps_id,

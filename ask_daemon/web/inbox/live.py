@@ -11,7 +11,15 @@ from typing import Any, Literal
 from aiohttp import WSCloseCode, WSMessage, WSMsgType, web
 
 from ask_daemon.config.settings import Settings
-from ask_daemon.model.events import AccessRevoked, AdminEvent, AlertRaised, AskEvent, SettingsChanged
+from ask_daemon.model.events import (
+    AccessRevoked,
+    AdminEvent,
+    AgentChanged,
+    AlertRaised,
+    AskEvent,
+    PresenceChanged,
+    SettingsChanged,
+)
 from ask_daemon.service.asks import Asks
 from ask_daemon.surfaces.terminals import Terminal
 from ask_daemon.web.routes import Role, Routes
@@ -50,9 +58,9 @@ def attach(daemon: Daemon) -> None:
     def tabs() -> list[_Viewer]:
         return [viewer for viewer in viewers if viewer.kind == "browser"]
 
-    def on_ask(event: AskEvent) -> None:
+    def tell_all(message: dict[str, object]) -> None:
         for viewer in viewers:
-            viewer.send({"type": event.wire_name, "id": event.ask_id})
+            viewer.send(message)
 
     def on_alert(alert: AlertRaised) -> None:
         # The tab used last is the likeliest to be allowed sound. An alert has text, so it must still be signed in.
@@ -76,7 +84,9 @@ def attach(daemon: Daemon) -> None:
             if not daemon.access.identify(viewer.token).is_owner:
                 viewer.dropped.set()
 
-    daemon.events.subscribe(AskEvent, on_ask)
+    daemon.events.subscribe(AskEvent, lambda event: tell_all({"type": event.wire_name, "id": event.ask_id}))
+    daemon.events.subscribe(AgentChanged, lambda event: tell_all({"type": "agent", "agent": event.agent_id}))
+    daemon.events.subscribe(PresenceChanged, lambda event: tell_all({"type": "presence", "away": event.away}))
     daemon.events.subscribe(AlertRaised, on_alert)
     daemon.events.subscribe(SettingsChanged, on_settings)
     daemon.events.subscribe(AdminEvent, on_admin)

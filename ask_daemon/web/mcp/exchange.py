@@ -1,18 +1,20 @@
 """What a transport knows about one request, and what it must report back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
 from ask_daemon.config.settings import Words
-from ask_daemon.model.ask import Ask, Caller, Surface
+from ask_daemon.model.ask import Agent, Ask, Caller, Surface
 from ask_daemon.model.lifecycle import Status
 from ask_daemon.service.access import Credential
+from ask_daemon.service.agents import Sighting
 from ask_daemon.service.asks import Asks
 from ask_daemon.service.waiters import Waiter
-from ask_daemon.web.callers import Introduction, agent_of, scope_of
+from ask_daemon.web.callers import Introduction, agent_of, identified, scope_of, sighting_of
+from ask_daemon.web.state import Daemon
 
 
 class Client(Introduction):
@@ -38,10 +40,21 @@ class Exchange:
     ended: bool = field(default=False, init=False)
     _waiter: Waiter | None = field(default=None, init=False)
 
-    def caller(self, client_name: str) -> Caller:
+    def _agent(self, client_name: str) -> Agent:
+        client = self.client
+        return agent_of(client.name or client_name, client, self.branch or client.branch, self.credential)
+
+    def sighting(self, client_name: str, session: str | None = None) -> Sighting | None:
+        """Only a shim shows when its client has gone, so a client of /mcp is not followed."""
+        if not self.shim:
+            return None
+        sighting = sighting_of(client_name, self._agent(client_name), self.client, self.credential)
+        return replace(sighting, session=session, shim=self.shim, shim_pid=self.shim_pid)
+
+    def caller(self, client_name: str, session: str | None, daemon: Daemon) -> Caller:
         client = self.client
         return Caller(
-            agent=agent_of(client.name or client_name, client.folder, self.branch or client.branch, self.credential),
+            agent=identified(self._agent(client_name), self.sighting(client_name, session), daemon),
             credential=scope_of(self.credential),
             shim=self.shim,
             shim_pid=self.shim_pid,

@@ -38,7 +38,7 @@ class Poll(Value):
 
 class Link:
     def __init__(self, daemon: Daemon, server: Server[Any]) -> None:
-        self._server = server
+        self._server, self._agents = server, daemon.agents
         self._sessions: dict[str, Session] = {}
         self._between_polls: dict[str, asyncio.TimerHandle] = {}
         self._recorder = Recorder(daemon.places.handshake_cache_file, str(daemon.config.path), _tools_in_force(daemon))
@@ -146,7 +146,8 @@ class Link:
 
     def _close(self, session: Session) -> None:
         self._stop_expecting(session)
-        self._sessions.pop(session.id, None)
+        if self._sessions.pop(session.id, None):
+            self._agents.shim_disconnected(session.hello.shim)
         session.close()
 
 

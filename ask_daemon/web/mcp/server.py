@@ -1,6 +1,7 @@
 """The SDK's low-level server, bound to the tools."""
 
 import base64
+import contextlib
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,17 @@ def _exchange(context: Context) -> Exchange:
     return exchange
 
 
+def _client_name(context: Context) -> str:
+    introduced = context.session.client_params
+    return (storable(introduced.client_info.name).strip() if introduced else "") or "MCP client"
+
+
+def _session(context: Context) -> str | None:
+    """Codex names the conversation in each call, as it does to its hooks."""
+    session = dict(context.meta or {}).get("sessionId")
+    return storable(session)[:200] if isinstance(session, str) else None
+
+
 def _to_result(reply: Reply) -> types.CallToolResult:
     content: list[types.ContentBlock] = [types.TextContent(text=text) for text in reply.texts]
     for path in map(Path, reply.images):
@@ -58,8 +70,7 @@ def build_server(daemon: Daemon) -> Server[Any]:
         context: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
         exchange = _exchange(context)
-        introduced = context.session.client_params
-        client_name = storable(introduced.client_info.name) if introduced else ""
+        client_name = _client_name(context)
         wait = Wait(daemon, exchange, context, client_name)
         outcome: Reply | Watch | types.InputRequiredResult
         try:
@@ -67,7 +78,7 @@ def build_server(daemon: Daemon) -> Server[Any]:
             if params.request_state:
                 outcome = await wait.after_dialog(params)
             else:
-                call = daemon.call_by(exchange.caller(client_name.strip() or "MCP client"), wait.pause)
+                call = daemon.call_by(exchange.caller(client_name, _session(context), daemon), wait.pause)
                 outcome = await tool.run(call, storable(params.arguments or {}))
             if isinstance(outcome, Watch):
                 outcome = await wait.run(outcome)
@@ -83,6 +94,12 @@ def build_server(daemon: Daemon) -> Server[Any]:
             result["instructions"] = toolbox_for(_exchange(ctx), daemon).instructions
         return result
 
+    async def note_agent(ctx: Context, call_next: CallNext) -> HandlerResult:
+        if ctx.session.client_params and (sighting := _exchange(ctx).sighting(_client_name(ctx))):
+            with contextlib.suppress(AskdError):  # a full disk must not cost the client its handshake
+                daemon.agents.shim_connected(sighting)
+        return await call_next(ctx)
+
     server: Server[Any] = Server(
         "askd",
         version=daemon.runtime.version,
@@ -90,5 +107,5 @@ def build_server(daemon: Daemon) -> Server[Any]:
         on_call_tool=call_tool,
         get_tool_input_schema=lambda name: None,  # no argument travels in a header
     )
-    server.middleware[:] = [add_instructions]  # in place of the SDK's tracing, which has no exporter here
+    server.middleware[:] = [note_agent, add_instructions]  # in place of the SDK's tracing, which has no exporter here
     return server

@@ -1,0 +1,137 @@
+"""An agent: one conversation of one client, as askd follows it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import Field
+
+from ask_daemon.model.ask import Agent
+from ask_daemon.model.base import Value, shorten
+
+TITLE_CHARACTERS = 80
+LAST_MESSAGE_CHARACTERS = 100_000
+OUT_OF_ORDER_SECONDS = 60  # a report that seems older than this comes from a clock that was set back
+
+
+class AgentState(StrEnum):
+    """In the order in which agents are listed."""
+
+    WAITING = "waiting"
+    IDLE = "idle"
+    WORKING = "working"
+    ENDED = "ended"
+
+
+class Process(Value):
+    """A process on this machine. Its start time tells it from a later one with the same id."""
+
+    pid: int
+    started: float
+
+
+class Report(Value):
+    """What a hook or a plugin says of its agent. Whatever it leaves out stays as it was."""
+
+    state: AgentState | None = None
+    at: float | None = None  # when the client raised the event, by its own clock
+    last_message: str | None = None
+    finished: bool = False  # a turn has ended, and the person may want to know
+    title: str | None = None  # the client's own
+    prompt: str | None = None  # the person's; the first one stands in for a title
+    terminal: dict[str, str] | None = Field(None, max_length=30)  # the variables that say where it runs
+    takes_messages: bool | None = None  # something will listen for the person's messages when a turn ends
+    alone: bool = False  # its process runs one conversation at a time, so any other there has ended
+
+
+class AgentRecord(Value):
+    id: str
+    client: str
+    scope: str  # of its credential; agents are joined only within one
+    host: str | None = None  # None for this machine
+    session: str | None = None  # the client's id for the conversation; None while only its shim is known
+    shim: str | None = None
+    client_pid: int | None = None  # on its own host
+    process: Process | None = None  # whose end is the agent's end
+    project: str | None = None
+    path: str | None = None
+    branch: str | None = None
+    given_title: str | None = None  # by the person
+    client_title: str | None = None
+    first_prompt: str | None = None
+    state: AgentState = AgentState.WORKING
+    since: float
+    reported_at: float | None = None  # None if no hook has ever said what it is doing
+    last_message: str | None = None
+    terminal: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
+    takes_messages: bool = False
+
+    @property
+    def title(self) -> str | None:
+        return self.given_title or self.client_title or self.first_prompt
+
+    @property
+    def has_ended(self) -> bool:
+        return self.state is AgentState.ENDED
+
+    @property
+    def agent(self) -> Agent:
+        """As an ask carries it."""
+        where = self.model_dump(include={"id", "host", "project", "path", "branch"})
+        return Agent(name=self.client, title=self.title, **where)
+
+    def in_state(self, state: AgentState, now: float) -> "AgentRecord":
+        return self if state is self.state else self.model_copy(update={"state": state, "since": now})
+
+    def is_newer_than(self, report: Report) -> bool:
+        """Hooks run side by side, so their reports can overtake each other."""
+        if report.at is None or self.reported_at is None:
+            return False
+        return 0 < self.reported_at - report.at < OUT_OF_ORDER_SECONDS
+
+    def after(self, report: Report, now: float) -> "AgentRecord":
+        changes: dict[str, object] = {"first_prompt": self.first_prompt or title_from(report.prompt)}
+        if self.is_newer_than(report):
+            return self.model_copy(update=changes | {"client_title": self.client_title or title_from(report.title)})
+        message = report.last_message and report.last_message[-LAST_MESSAGE_CHARACTERS:]
+        changes |= {
+            "client_title": title_from(report.title),
+            "last_message": message,
+            "terminal": report.terminal,
+            "takes_messages": report.takes_messages,
+            "reported_at": report.state and (report.at or now),
+        }
+        record = self.model_copy(update={name: value for name, value in changes.items() if value is not None})
+        if report.finished:  # also when one turn's end follows another's
+            return record.model_copy(update={"state": AgentState.IDLE, "since": now, "last_message": message})
+        return record.in_state(report.state or self.state, now)
+
+
+def title_from(text: str | None) -> str | None:
+    return shorten(text or "", TITLE_CHARACTERS) or None
+
+
+NoReply = Literal["ended", "unsupported", "not_listening"]
+
+
+@dataclass(frozen=True)
+class AgentStatus:
+    """An agent as the person sees it now."""
+
+    record: AgentRecord
+    state: AgentState
+    since: float
+    ask_ids: tuple[str, ...]  # the open asks that it is blocked on; none if it waits in its own terminal
+    no_reply: NoReply | None  # why it cannot take a message
+
+
+@dataclass(frozen=True)
+class AgentMessage:
+    """The person's next message to an agent. "taken" is handed to a listener that has not yet said how it went."""
+
+    id: str
+    agent_id: str
+    text: str
+    created_at: float
+    status: Literal["queued", "taken", "delivered", "failed"]
+    error: str | None = None

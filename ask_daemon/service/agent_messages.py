@@ -1,0 +1,170 @@
+"""The person's messages to agents. Each is stored, then handed once to a hook or plugin that listens for it."""
+
+import asyncio
+import contextlib
+import secrets
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from ask_daemon.model import limits
+from ask_daemon.model.agents import AgentMessage, AgentRecord, AgentState, AgentStatus, NoReply
+from ask_daemon.model.errors import Conflict, Invalid, NotFound
+from ask_daemon.model.events import AgentChanged, AgentEnded, ListenerLost, PresenceChanged
+from ask_daemon.service.agents import RETURN_SECONDS, Agents
+from ask_daemon.service.asks import Asks
+from ask_daemon.service.events import Events
+from ask_daemon.service.presence import Presence
+from ask_daemon.service.tasks import BackgroundTasks
+from ask_daemon.store.agents import AgentMessageTable
+
+GRACE_SECONDS = 3  # for a listener to arrive after a turn has ended, or to begin its next poll
+ENDED_LISTED = 200
+
+REFUSALS: dict[NoReply, str] = {
+    "ended": "This agent has ended.",
+    "unsupported": "This agent has no way to take a message from askd. Reply in its terminal.",
+    "not_listening": "This agent is not listening, as after a turn that was interrupted. Reply in its terminal.",
+}
+
+
+@dataclass(eq=False)
+class _Listener:
+    id: str
+    woken: asyncio.Event = field(default_factory=asyncio.Event)
+    polls: int = 0
+    last_polled: float = 0
+
+
+class AgentMessages:
+    def __init__(
+        self,
+        table: AgentMessageTable,
+        events: Events,
+        agents: Agents,
+        asks: Asks,
+        presence: Presence,
+        tasks: BackgroundTasks,
+    ) -> None:
+        self._table, self._events, self._agents, self._asks = table, events, agents, asks
+        self._presence, self._tasks, self._clock = presence, tasks, asks.clock
+        self._listeners: dict[str, _Listener] = {}  # an agent has one: the latest to arrive
+        self._started_at = self._clock()
+        events.subscribe_in_transaction(AgentEnded, lambda event: table.fail_queued(event.agent_id))
+        events.subscribe(AgentChanged, self._on_agent)
+        events.subscribe(PresenceChanged, self._on_presence)
+
+    def statuses(self, *, with_ended: bool = False) -> list[AgentStatus]:
+        """Those that need the person first, and of those the one that has waited longest."""
+        blocking = self._blocking_asks()
+        live = [self._status(record, blocking[record.id]) for record in self._agents.live()]
+        live.sort(key=lambda status: (list(AgentState).index(status.state), status.since))
+        return live + [self._status(record, []) for record in (self._agents.ended(ENDED_LISTED) if with_ended else ())]
+
+    def status(self, agent_id: str) -> AgentStatus:
+        return self._status(self._agents.get(agent_id), self._blocking_asks()[agent_id])
+
+    def of(self, agent_id: str, limit: int = 20) -> list[AgentMessage]:
+        return self._table.of(agent_id, limit)
+
+    def send(self, agent_id: str, text: str, key: str | None = None) -> AgentMessage:
+        record = self._agents.get(agent_id)
+        if key and (earlier := self._table.by_key(agent_id, key)):
+            if earlier.text != text:
+                raise Conflict("key: it was used for another message. Use a new key.")
+            return earlier
+        if not text.strip() or len(text) > limits.ANSWER_CHARACTERS:
+            raise Invalid(f"text: it must have between 1 and {limits.ANSWER_CHARACTERS:,} characters.")
+        if reason := self._why_no_reply(record):
+            raise Conflict(REFUSALS[reason])
+        message = AgentMessage(secrets.token_hex(8), agent_id, text, self._clock(), "queued")
+        self._table.add(message, key or None)
+        self._events.publish(AgentChanged(agent_id))
+        return message
+
+    async def listen(
+        self, agent_id: str, listener_id: str, seconds: float, *, holds_turn: bool
+    ) -> list[AgentMessage] | None:
+        """The messages that this listener must deliver; none if `seconds` pass, and None if it is no longer needed.
+
+        A listener that asks again before its receipt gets the same messages, since the first reply may have been lost.
+        """
+        if taken := self._table.taken_by(agent_id, listener_id):
+            return taken
+        listener = self._admit(agent_id, listener_id)
+        listener.polls += 1
+        try:
+            with self._agents.connected(agent_id), contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(seconds):
+                    while self._listeners.get(agent_id) is listener and not self._agents.get(agent_id).has_ended:
+                        if self._table.take(agent_id, listener_id):
+                            self._events.publish(AgentChanged(agent_id))
+                            return self._table.taken_by(agent_id, listener_id)
+                        if holds_turn and not self._presence.away:
+                            break
+                        listener.woken.clear()
+                        await listener.woken.wait()
+                    return None
+            return []
+        finally:
+            listener.polls, listener.last_polled = listener.polls - 1, self._clock()
+            self._tell_if_deaf_later(agent_id)
+
+    def receipt(self, agent_id: str, listener_id: str, error: str | None) -> None:
+        if self._table.finish(agent_id, listener_id, error):
+            if not error:
+                self._agents.set_state(agent_id, AgentState.WORKING)
+            self._events.publish(AgentChanged(agent_id))
+
+    def _admit(self, agent_id: str, listener_id: str) -> _Listener:
+        earlier = self._listeners.get(agent_id)
+        if earlier and earlier.id == listener_id:
+            return earlier
+        listener = self._listeners[agent_id] = _Listener(listener_id)
+        if earlier:
+            earlier.woken.set()
+        self._events.notify(AgentChanged(agent_id))
+        return listener
+
+    def _blocking_asks(self) -> defaultdict[str, list[tuple[str, float]]]:
+        blocking = defaultdict(list)
+        for ask_id, agent_id, created_at in self._agents.open_asks():
+            if self._asks.presence(ask_id) == "waiting":
+                blocking[agent_id].append((ask_id, created_at))
+        return blocking
+
+    def _status(self, record: AgentRecord, asks: list[tuple[str, float]]) -> AgentStatus:
+        state, since = (
+            (AgentState.WAITING, asks[0][1]) if asks and not record.has_ended else (record.state, record.since)
+        )
+        return AgentStatus(record, state, since, tuple(ask_id for ask_id, _ in asks), self._why_no_reply(record))
+
+    def _why_no_reply(self, record: AgentRecord) -> NoReply | None:
+        """A message to an agent that is in a turn waits for that turn's end."""
+        if record.has_ended:
+            return "ended"
+        listener, now = self._listeners.get(record.id), self._clock()
+        if listener and (listener.polls or now - listener.last_polled < GRACE_SECONDS):
+            return None
+        if not record.takes_messages:
+            return "unsupported"
+        may_yet_come = now < max(record.since + GRACE_SECONDS, self._started_at + RETURN_SECONDS)
+        return "not_listening" if record.state is AgentState.IDLE and not may_yet_come else None
+
+    def _tell_if_deaf_later(self, agent_id: str) -> None:
+        def tell() -> None:
+            with contextlib.suppress(NotFound):
+                if self._why_no_reply(self._agents.get(agent_id)) == "not_listening":
+                    self._events.notify(ListenerLost(agent_id))
+
+        self._tasks.later(GRACE_SECONDS + 0.1, tell)
+
+    def _on_agent(self, event: AgentChanged) -> None:
+        ended = isinstance(event, AgentEnded)
+        if listener := self._listeners.pop(event.agent_id, None) if ended else self._listeners.get(event.agent_id):
+            listener.woken.set()
+        elif not ended and not isinstance(event, ListenerLost):
+            self._tell_if_deaf_later(event.agent_id)
+
+    def _on_presence(self, event: PresenceChanged) -> None:
+        for listener in self._listeners.values():
+            listener.woken.set()

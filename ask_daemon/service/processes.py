@@ -1,0 +1,43 @@
+"""The processes of agents on this machine."""
+
+import contextlib
+import itertools
+from collections.abc import Iterator
+
+import psutil
+
+from ask_daemon.model.agents import Process
+
+# They stand between a client and the hook or shim that it starts.
+_LAUNCHERS = frozenset(
+    {"sh", "bash", "dash", "zsh", "fish", "ash", "env", "cmd", "powershell", "pwsh", "uv", "uvx", "askd", "askd-mcp"}
+)
+_MOST_LAUNCHERS = 5
+
+
+def process_with(pid: int | None) -> Process | None:
+    with contextlib.suppress(psutil.Error):
+        if pid and (process := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE:
+            # Counted from the boot, so that a clock that is set does not make it another process.
+            return Process(pid=pid, started=process.create_time() - (psutil.boot_time() if psutil.LINUX else 0))
+    return None
+
+
+def is_alive(process: Process) -> bool:
+    found = process_with(process.pid)
+    return found is not None and abs(found.started - process.started) < 2
+
+
+def client_pid(pid: int) -> int:
+    """The process with this id, or if that only launches programs, the nearest above it that does more."""
+    with contextlib.suppress(psutil.Error):
+        for process in itertools.islice(_upward(psutil.Process(pid)), _MOST_LAUNCHERS):
+            if process.name().lower().removesuffix(".exe") not in _LAUNCHERS:
+                return process.pid
+    return pid
+
+
+def _upward(process: psutil.Process | None) -> Iterator[psutil.Process]:
+    while process:
+        yield process
+        process = process.parent()

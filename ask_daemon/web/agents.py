@@ -1,0 +1,127 @@
+"""The HTTP API for agents: what their hooks report, and what the owner sees and says."""
+
+from typing import Any
+
+from aiohttp import web
+from pydantic import Field
+
+from ask_daemon.model.agents import AgentMessage, AgentRecord, AgentStatus, Report
+from ask_daemon.model.base import Value, iso_time
+from ask_daemon.model.errors import Invalid
+from ask_daemon.service.agent_messages import REFUSALS
+from ask_daemon.service.agents import Sighting
+from ask_daemon.web.bodies import read_model
+from ask_daemon.web.callers import client_title, http_sighting
+from ask_daemon.web.routes import Role, Routes
+from ask_daemon.web.state import Daemon
+
+routes = Routes()
+
+
+class Listening(Value):
+    listener: str = Field(min_length=1, max_length=100)  # the same in each of one process's polls
+    wait: float = Field(50, ge=0, le=3600)
+    holds_turn: bool = False  # it blocks the agent's terminal, so it is let go unless the owner is away
+
+
+class Receipt(Value):
+    listener: str
+    error: str | None = Field(None, max_length=2000)
+
+
+class NewMessage(Value):
+    text: str
+    key: str | None = Field(None, max_length=200)
+
+
+class Renaming(Value):
+    title: str
+
+
+class Away(Value):
+    away: bool = Field(strict=True)
+
+
+def _sighting(request: web.Request) -> Sighting:
+    if sighting := http_sighting(request):
+        return sighting
+    raise Invalid("The Askd-Agent header must give the client's name and its session.")
+
+
+@routes.add("POST", "/api/v1/agent/reports", Role.AGENT)
+async def report(request: web.Request, daemon: Daemon) -> web.Response:
+    record = daemon.agents.report(_sighting(request), await read_model(request, Report))
+    return web.json_response({"id": record.id, "away": daemon.presence.away})
+
+
+@routes.add("POST", "/api/v1/agent/listen", Role.AGENT)
+async def listen(request: web.Request, daemon: Daemon) -> web.Response:
+    sent, record = await read_model(request, Listening), daemon.agents.find(_sighting(request))
+    messages = None
+    if record:
+        messages = await daemon.agent_messages.listen(record.id, sent.listener, sent.wait, holds_turn=sent.holds_turn)
+    return web.json_response({"messages": [message.text for message in messages or ()], "done": messages is None})
+
+
+@routes.add("POST", "/api/v1/agent/receipts", Role.AGENT)
+async def receipt(request: web.Request, daemon: Daemon) -> web.Response:
+    sent = await read_model(request, Receipt)
+    if record := daemon.agents.find(_sighting(request)):
+        daemon.agent_messages.receipt(record.id, sent.listener, sent.error)
+    return web.json_response({})
+
+
+@routes.add("GET", "/api/v1/agents", Role.OWNER)
+async def list_agents(request: web.Request, daemon: Daemon) -> web.Response:
+    statuses = daemon.agent_messages.statuses(with_ended=request.query.get("all", "").lower() in ("true", "1"))
+    return web.json_response({"agents": [_entry(status) for status in statuses]})
+
+
+@routes.add("GET", "/api/v1/agents/{id}", Role.OWNER)
+async def read(request: web.Request, daemon: Daemon) -> web.Response:
+    status = daemon.agent_messages.status(request.match_info["id"])
+    messages = [_message_entry(message) for message in daemon.agent_messages.of(status.record.id)]
+    return web.json_response(_entry(status) | {"messages": messages})
+
+
+@routes.add("PATCH", "/api/v1/agents/{id}", Role.OWNER)
+async def rename(request: web.Request, daemon: Daemon) -> web.Response:
+    record = daemon.agents.rename(request.match_info["id"], (await read_model(request, Renaming)).title)
+    return web.json_response(_entry(daemon.agent_messages.status(record.id)))
+
+
+@routes.add("POST", "/api/v1/agents/{id}/messages", Role.OWNER)
+async def send(request: web.Request, daemon: Daemon) -> web.Response:
+    sent = await read_model(request, NewMessage)
+    message = daemon.agent_messages.send(request.match_info["id"], sent.text, sent.key)
+    return web.json_response(_message_entry(message), status=201)
+
+
+@routes.add("GET", "/api/v1/presence", Role.OWNER)
+async def presence(request: web.Request, daemon: Daemon) -> web.Response:
+    return web.json_response({"away": daemon.presence.away})
+
+
+@routes.add("PUT", "/api/v1/presence", Role.OWNER)
+async def set_presence(request: web.Request, daemon: Daemon) -> web.Response:
+    daemon.presence.set_away((await read_model(request, Away)).away)
+    return web.json_response({"away": daemon.presence.away})
+
+
+def _entry(status: AgentStatus) -> dict[str, Any]:
+    record: AgentRecord = status.record
+    return record.model_dump(include={"id", "client", "project", "path", "branch", "host", "last_message"}) | {
+        "clientTitle": client_title(record.client),
+        "title": record.title,
+        "state": status.state.value,
+        "since": iso_time(status.since),
+        "reportsState": record.reported_at is not None,
+        "asks": list(status.ask_ids),
+        "canReply": status.no_reply is None,
+        "whyNoReply": status.no_reply and REFUSALS[status.no_reply],
+    }
+
+
+def _message_entry(message: AgentMessage) -> dict[str, Any]:
+    times = {"createdAt": iso_time(message.created_at)}
+    return {"id": message.id, "text": message.text, "status": message.status, "error": message.error} | times
