@@ -19,6 +19,7 @@ from ask_daemon.config.current import current_config
 from ask_daemon.config.settings import DEFAULT_PORT, Settings
 from ask_daemon.install.findings import Finding
 from ask_daemon.model.errors import AskdError
+from ask_daemon.web.setting_checks import problems
 from ask_shim import desktop
 from ask_shim.connection import DaemonError
 from ask_shim.places import Places
@@ -52,6 +53,7 @@ def _examine() -> Iterator[Finding]:
         config = current_config()
         settings = config.current
         yield from (Finding("warning", "Settings", text, "Rename or remove the key.") for text in config.warnings)
+        yield from (Finding("fault", "Settings", text, "Correct it.") for text in problems(config, settings))
         yield Finding("ok", "Settings", str(config.path))
     except AskdError as error:
         yield Finding("fault", "Settings", str(error), "Correct it, or move the file away to use the defaults.")

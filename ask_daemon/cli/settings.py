@@ -1,6 +1,8 @@
 """`askd config`: reading and changing settings, with or without a daemon."""
 
+import contextlib
 import json
+from pathlib import Path
 
 import click
 
@@ -8,6 +10,8 @@ from ask_daemon.cli.asking import json_option
 from ask_daemon.cli.output import say, say_json, warn
 from ask_daemon.config.current import config_path, current_config
 from ask_daemon.config.sources import NO_OPEN, Config, Entry, known_key
+from ask_daemon.model.errors import Invalid
+from ask_daemon.web.setting_checks import check_changes, history_left_behind, problems
 from ask_shim import runtime
 from ask_shim.places import Places
 
@@ -25,7 +29,7 @@ def config_group(context: click.Context, as_json: bool) -> None:
     if context.invoked_subcommand:
         return
     config = current_config()
-    for warning in config.warnings:
+    for warning in (*config.warnings, *problems(config, config.current)):
         warn(warning)
     if as_json:
         say_json({entry.key: entry.value for entry in config.entries()})
@@ -67,9 +71,19 @@ def unset(key: str) -> None:
 
 def _change(key: str, value: str | None) -> None:
     config = current_config()
+    check_changes(config, {key: value})
+    running = runtime.read(Places())
+    data = Path(running.data) if running else None
+    with contextlib.suppress(Invalid):  # this change may be what mends it
+        data = data or config.data_folder()
     config.update({key: value})
     entry = _entry(config, key)
     if entry.source in ("flag", "variable"):
         warn(f"Saved, but a {entry.source} overrides {entry.key}.")
-    elif entry.needs_restart and runtime.read(Places()):
+    elif entry.needs_restart and running:
         warn("Saved. It applies after `askd stop`.")
+    if entry.key == "dataDir" and data and history_left_behind(config, data):
+        warn(
+            f"Your history stays in {data}, with open asks, forms and templates, and askd will not show them. "
+            f"To keep them, run `askd stop` and copy that folder's contents to {config.data_folder()}."
+        )

@@ -29,6 +29,10 @@ def destinations(entries: tuple[str, ...]) -> tuple[str, ...]:
     return entries
 
 
+def is_host(text: str) -> bool:
+    return bool(_HOST_NAME.fullmatch(text) or (network_of(text) and not set(text) & set("/[")))
+
+
 def network_of(entry: str) -> ipaddress.IPv4Network | ipaddress.IPv6Network | None:
     try:
         return ipaddress.ip_network(entry.strip("[]"), strict=False)

@@ -15,6 +15,7 @@ from ask_daemon.config.settings import KEYS, NEED_RESTART, SECRETS, Settings
 from ask_daemon.model.errors import Invalid, StorageFailed
 from ask_daemon.model.parsing import squash
 from ask_shim import files
+from ask_shim.places import Places
 
 log = logging.getLogger(__name__)
 
@@ -91,10 +92,13 @@ class Config:
 
     @property
     def current(self) -> Settings:
+        self.refresh()
+        return self._settings
+
+    def refresh(self) -> None:
         if (stamp := files.stamp(str(self.path))) != self._stamp:
             self._stamp = stamp
             self._reload()
-        return self._settings
 
     def entries(self) -> list[Entry]:
         values = self.current.model_dump(mode="json")
@@ -116,6 +120,23 @@ class Config:
         actual |= corrections
         wanted = {key: _checked(key, value, key) if key in KEYS else value for key, value in requested.items()}
         return [key for key, value in wanted.items() if value != actual.get(key) and (key, value) != ("port", 0)]
+
+    def data_folder(self, settings: Settings | None = None) -> Path:
+        """Where a daemon that starts with them keeps its data. A relative folder is relative to the config file."""
+        name = (settings or self.current).data_dir or Places().data_folder
+        try:
+            return self.path.parent / Path(name).expanduser()
+        except (RuntimeError, ValueError):
+            raise Invalid(f"dataDir: there is no home folder for {name}.") from None
+
+    def with_changes(self, changes: Mapping[str, object]) -> Settings:
+        """The settings with `changes` made, as if no flag or variable overrode those."""
+        values = self._settings.model_dump(mode="json")
+        for name, value in changes.items():
+            values.pop(key := known_key(name), None)
+            if value not in (None, ""):
+                values |= _setting(key, value, key)
+        return Settings.model_validate(values)
 
     def update(self, changes: Mapping[str, object]) -> None:
         """Write `changes` into the file, keeping its comments. None restores a default."""

@@ -15,7 +15,6 @@ import psutil
 from aiohttp import web
 
 from ask_daemon.config.sources import Config
-from ask_daemon.daemon import ports
 from ask_daemon.daemon.assembly import assemble, workers
 from ask_daemon.daemon.ownership import sole_use_of
 from ask_daemon.model.errors import StorageFailed
@@ -24,6 +23,7 @@ from ask_daemon.service.events import Events
 from ask_daemon.store.database import Database
 from ask_daemon.surfaces.viewers import CONNECTED_NOTE
 from ask_daemon.tools.catalog import Toolbox
+from ask_daemon.web import ports
 from ask_daemon.web.app import build_app
 from ask_shim import __version__, files
 from ask_shim.places import Places
@@ -32,13 +32,13 @@ from ask_shim.runtime import Runtime
 log = logging.getLogger(__name__)
 
 _PORT_NOTE = "last port"
+_CONFIG_POLL_SECONDS = 2
 
 
 async def serve(places: Places, config: Config, on_ready: Callable[[str], None]) -> None:
     settings = config.at_start
     Toolbox(settings.tools)  # refuses an unknown toolset
-    # A relative folder in the config file is relative to that file.
-    data = config.path.parent / Path(settings.data_dir or places.data_folder).expanduser()
+    data = config.data_folder(settings)
     files.make_private_folder(str(data))
 
     async with contextlib.AsyncExitStack() as stack:
@@ -55,6 +55,7 @@ async def serve(places: Places, config: Config, on_ready: Callable[[str], None])
         for part in workers(daemon):
             part.start()
             stack.callback(part.stop)
+        daemon.tasks.start(_follow_edits(config))
 
         # No access log: paths hold sign-in codes and personal links.
         runner = web.AppRunner(
@@ -78,6 +79,13 @@ async def serve(places: Places, config: Config, on_ready: Callable[[str], None])
         # First, so that shims which lose their link can tell a stop from a crash.
         files.remove(places.runtime_file)
         log.info("Stopping")
+
+
+async def _follow_edits(config: Config) -> None:
+    """An edit of the file is noticed when the settings are read, and an idle daemon has no other cause to read them."""
+    while True:
+        await asyncio.sleep(_CONFIG_POLL_SECONDS)
+        config.refresh()
 
 
 def _listen(config: Config, database: Database, access: Access) -> socket.socket:

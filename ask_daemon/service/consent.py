@@ -16,7 +16,7 @@ from ask_daemon.render.i18n import translator
 from ask_daemon.service.alarm import Alarm
 from ask_daemon.service.asks import Asks
 from ask_daemon.service.events import Events
-from ask_daemon.service.outbox import LOOK_SECONDS, Outbox
+from ask_daemon.service.outbox import Outbox
 from ask_daemon.store.consents import ConsentTable
 
 log = logging.getLogger(__name__)
@@ -118,16 +118,15 @@ class Consent:
             if ask.response and ask.response.by and ask.response.via != Via.WINDOW_CLOSED:
                 self._table.log_refusal(address, self._asks.clock(), self._oldest_refusal())
 
-    def _sweep(self) -> float | None:
+    def _sweep(self) -> None:
         """Withdraw each ask that has no address left to decide on."""
         if not (pending := self._table.pending()):
-            return None
+            return
         wanted = self._table.wanted()
         needed = {ask_id for name, ask_id in pending.items() if name in wanted and not self._outbox.may_mail(name)}
         for ask_id in set(pending.values()) - needed:
             self._release_allowed()  # first, since a withdrawal fails what is still held
             self._asks.cancel(ask_id, ASKD)
-        return LOOK_SECONDS if needed else None
 
     def _save_allowed(self) -> None:
         """In the config file, where the owner can see them and take them out again."""

@@ -30,7 +30,6 @@ LONGEST_RETRY_AFTER = 24 * HOUR
 MOST_UNFINISHED = 10_000
 REMEMBER_SECONDS = 30 * 24 * HOUR
 DRAIN_SECONDS = 5  # well within the time after which `askd stop` kills the daemon
-LOOK_SECONDS = 5  # an edit of the config file is noticed only when something reads it
 
 
 class Outbox:
@@ -169,7 +168,7 @@ class Outbox:
             while len(busy) < self._senders[medium][1] and (delivery := self._table.next_queued(medium, busy, now)):
                 wait = max(delivery.due_at or now, self._next_mail_slot(now) if medium == "email" else now) - now
                 if wait > 0:
-                    waits.append(min(wait, LOOK_SECONDS) if medium == "email" else wait)
+                    waits.append(wait)
                     break
                 # Counted before it is made, so that a crash in mid-attempt backs off too.
                 attempt = dataclasses.replace(delivery, attempts=delivery.attempts + 1)

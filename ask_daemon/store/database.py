@@ -19,7 +19,8 @@ _BUSY_SECONDS = 2
 class Database:
     """One connection, used from the event loop alone, so that a check and its write cannot be interleaved."""
 
-    def __init__(self, path: Path, migrations: Sequence[str] = MIGRATIONS) -> None:
+    def __init__(self, path: Path, migrations: Sequence[str] = MIGRATIONS, *, check_only: bool = False) -> None:
+        """With `check_only`, a file that would be refused is refused, and any other is left as it is."""
         self.path = path
         self._durable = True
         self._log_must_go = False
@@ -32,7 +33,9 @@ class Database:
             self._connection.row_factory = sqlite3.Row
         try:
             with self._explained():
-                self._prepare(migrations)
+                version = self._checked_version(len(migrations))
+                if not check_only:
+                    self._prepare(migrations, version)
         except StorageFailed:
             self._connection.close()
             raise
@@ -106,14 +109,18 @@ class Database:
             if file.read(len(_SQLITE_HEADER)) not in (b"", _SQLITE_HEADER):
                 raise self._damaged("it is not an SQLite file")
 
-    def _prepare(self, migrations: Sequence[str]) -> None:
+    def _checked_version(self, newest: int) -> int:
         run = self._connection.execute
         version = run("PRAGMA user_version").fetchone()[0]
         has_tables = run("SELECT count(*) FROM sqlite_master").fetchone()[0]
         if has_tables and run("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
             raise self._damaged("it belongs to another program")
-        if version > len(migrations):
+        if version > newest:
             raise StorageFailed(f"The database {self.path} was written by a newer askd. Upgrade askd to open it.")
+        return int(version)
+
+    def _prepare(self, migrations: Sequence[str], version: int) -> None:
+        run = self._connection.execute
         # macOS needs fullfsync for a commit to reach the disk itself; elsewhere it does nothing.
         for pragma in ("journal_mode = WAL", "synchronous = FULL", "fullfsync = ON", "foreign_keys = ON"):
             run(f"PRAGMA {pragma}")

@@ -42,7 +42,7 @@ async def send(delivery: Delivery, settings: Settings) -> str:
     """Returns its Message-ID. A fault in the settings is tried again, since the owner can mend it."""
     if not settings.smtp_host:
         raise Undeliverable("askd has no mail server: smtpHost is not set.")
-    sender, recipient = _sender(settings), _address(delivery.message.destination)
+    sender, recipient = sender_of(settings), _address(delivery.message.destination)
     if recipient is None:
         raise Undeliverable("It is not an email address.")
     client = await _client(settings)
@@ -73,7 +73,7 @@ async def send(delivery: Delivery, settings: Settings) -> str:
 async def probe(settings: Settings) -> str | None:
     """Connect and log in, sending nothing; what went wrong, if anything."""
     try:
-        _sender(settings)
+        sender_of(settings)
         async with await _client(settings) as client:
             await _introduce(client, settings)
             return None
@@ -89,7 +89,7 @@ async def _client(settings: Settings) -> _Client:
         port=settings.smtp_port or PORTS[settings.smtp_security],
         use_tls=settings.smtp_security == "tls",
         start_tls=False,  # until `_introduce`
-        tls_context=await asyncio.to_thread(_trust, settings.smtp_ca_file),
+        tls_context=await asyncio.to_thread(tls_context, settings.smtp_ca_file),
         timeout=STEP_SECONDS,
     )
 
@@ -138,14 +138,14 @@ def _address(text: str, name: str = "") -> Address | None:
         return None
 
 
-def _sender(settings: Settings) -> Address:
+def sender_of(settings: Settings) -> Address:
     name, address = parseaddr(settings.mail_from or settings.smtp_user or "")
     if (sender := _address(address, name or "askd")) is None:
         raise TryLater("Set mailFrom to the sender's address, such as askd@example.com.")
     return sender
 
 
-def _trust(ca_file: str | None) -> ssl.SSLContext:
+def tls_context(ca_file: str | None) -> ssl.SSLContext:
     context = ssl.create_default_context()
     if ca_file:
         try:

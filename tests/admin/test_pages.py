@@ -121,7 +121,7 @@ def test_settings(daemon, visit):
     expect(page.locator("#host")).to_have_value("127.0.0.1")
     for key, value, cause in (("retentionDays", "soon", "valid number"), ("tools", "nope", "no toolset")):
         change(key, value)
-        expect(page.locator("#toast")).to_contain_text(cause)
+        expect(page.locator(f"#{key}-error")).to_contain_text(cause)
         assert key not in json.loads((daemon.home / "config.json").read_text())
 
 

@@ -100,7 +100,6 @@ async def test_waiting_mail_is_retried_at_once_when_the_mail_settings_change(par
     with parts(**mail.settings, mailAllowed="example.com", retrySeconds=600) as daemon:
         daemon.outbox.enqueue(Message("email", "ana@example.com", "ana", "ask:a", compose("Hi", ["Hi"], "en")))
         await daemon.work()
-        assert daemon.outbox._sweep() <= 5  # so an edit of the file is noticed
         daemon.config.update({"forwardMinutes": 9})
         await daemon.work()
         assert len(mail.attempts) == 1

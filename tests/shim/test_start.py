@@ -16,8 +16,8 @@ import psutil
 import pytest
 
 from ask_daemon.daemon.ownership import sole_use_of
-from ask_daemon.daemon.ports import candidates
 from ask_daemon.model.errors import Conflict
+from ask_daemon.web.ports import candidates
 from ask_shim import launch, parent
 from tests.support.sandbox import is_alive
 from tests.support.shim import ERAS

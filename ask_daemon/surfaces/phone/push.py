@@ -102,6 +102,12 @@ async def send(delivery: Delivery, settings: Settings) -> None:
     await asyncio.to_thread(_notify, delivery.message)
 
 
+def is_understood(url: str) -> bool:
+    import apprise
+
+    return apprise.Apprise.instantiate(url) is not None
+
+
 def _notify(message: Message) -> None:
     import apprise
 

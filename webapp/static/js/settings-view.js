@@ -3,7 +3,7 @@
 import { fetchText, ignoreOfflineOrGone, request } from "./connection.js";
 import { all, closest, coalesced, one, parse } from "./dom.js";
 import { chime } from "./extras/chime.js";
-import { showError, toast } from "./feedback.js";
+import { errorMessage, toast } from "./feedback.js";
 import { t } from "./i18n.js";
 import { addStyles } from "./lazy.js";
 
@@ -25,13 +25,13 @@ export async function openSettings(path = "/ui/settings") {
     const savedBefore = saved;
     const fresh = parse(await fetchText(path));
     if (saving || saved !== savedBefore) return;
-    one(element, ".error").textContent = one(fresh, ".error").textContent;
+    one(element, ":scope > .error").textContent = one(fresh, ":scope > .error").textContent;
     for (const control of /** @type {HTMLInputElement[]} */ (all(fresh, "[name]"))) {
       /** @type {HTMLInputElement} */
       const shown = one(element, `#${control.id}`);
       const { checked, value } = control;
       if (shown.innerHTML !== control.innerHTML) shown.replaceChildren(...control.childNodes);
-      if (shown !== editing) Object.assign(shown, shown.type === "checkbox" ? { checked } : { value });
+      if (shown !== editing && !shown.ariaInvalid) Object.assign(shown, shown.type === "checkbox" ? { checked } : { value });
       if (control.placeholder) shown.placeholder = control.placeholder;
     }
     for (const about of all(fresh, "[data-about]")) {
@@ -40,10 +40,27 @@ export async function openSettings(path = "/ui/settings") {
     }
   });
 
+  /**
+   * A refused text stays in its box, to be corrected.
+   * @param {string} name
+   * @param {string} text empty if there is none
+   */
+  function showRefusal(name, text) {
+    element.querySelector(`#${name}-error`)?.remove();
+    one(element, `#${name}`).ariaInvalid = text ? "true" : null;
+    if (!text) return;
+    const properties = { id: `${name}-error`, className: "error", role: "alert", textContent: text };
+    one(element, `#${name}-help`).after(Object.assign(document.createElement("p"), properties));
+  }
+
   /** @param {string} name @param {unknown} value */
   async function save(name, value) {
     saving += 1;
-    await request("PATCH", path, { [name]: value }).then(() => toast(t("page.saved")), showError);
+    const refusal = await request("PATCH", path, { [name]: value }).then(() => "", errorMessage);
+    const isText = one(element, `#${name}`).matches("[type=text], [type=password]");
+    if (isText) showRefusal(name, refusal);
+    if (refusal) toast(isText ? "" : refusal);
+    else toast(t("page.saved"));
     saving -= 1;
     saved += 1;
     await refresh().catch(ignoreOfflineOrGone);

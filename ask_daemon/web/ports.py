@@ -28,6 +28,8 @@ def listen(settings: Settings, ports: list[int]) -> tuple[socket.socket, list[in
             if error.errno not in (errno.EADDRINUSE, errno.EACCES):
                 raise Conflict(f"Cannot listen on {settings.host}: {error.strerror}. Check the host setting.") from None
             taken.append(port)
+        except (TypeError, ValueError):
+            raise Conflict(f"Cannot listen on {settings.host!r}: it is not a host name or an address.") from None
     raise Conflict(f"Port {ports[0]} is already in use, or not allowed. Free it, or set another port.")
 
 
