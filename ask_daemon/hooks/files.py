@@ -4,6 +4,7 @@ import contextlib
 import os
 from pathlib import Path
 
+from ask_daemon.hooks.checkout import checkout_of
 from ask_daemon.integrations.base import Hooks, Json, ToolCall
 from ask_daemon.integrations.calls import EDIT_TOOLS, named_paths
 
@@ -30,6 +31,7 @@ def permission_request(call: ToolCall, cwd: str, root: Path | None) -> Json:
         "project": str(root) if root else None,
         "realPaths": {path: _real_path(path) for path in (cwd, *paths)},
         "fileText": _read(paths[0]) if paths and call.tool in EDIT_TOOLS else None,
+        "checkout": checkout_of(call, cwd, root) if root else None,
     }
 
 

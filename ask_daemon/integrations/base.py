@@ -48,6 +48,7 @@ class ToolCall(NamedTuple):
 
     tool: str
     input: Any
+    leaves_sandbox: bool = False  # for a client that does not say so in the input
 
 
 class Prompt(NamedTuple):

@@ -13,6 +13,18 @@ class Action(Value):
     cwd: str
 
 
+class Checkout(Value):
+    """Where a call was made, as far as rules need to know. It is stored with the prompt, for rules made later."""
+
+    repository: str  # the main worktree's folder, or a folder that is in no repository
+    root: str  # of this worktree
+    real_paths: dict[str, str] = {}  # noqa: RUF012 (where each path leads, unless that is in doubt)
+    protected: tuple[str, ...] = ()  # settings and hooks that their names do not give away
+    leaves_sandbox: bool = False  # for a client that does not say so in the call's input
+    has_cdpath: bool = False
+    credential: str = ""  # set by the daemon
+
+
 class PermissionRequest(Value):
     """An action, with what its hook saw on the disk. The daemon may be on another machine, and reads no file for it."""
 
@@ -20,4 +32,5 @@ class PermissionRequest(Value):
     project: str | None = None  # the project's folder, with links resolved
     real_paths: dict[str, str] = {}  # noqa: RUF012 (where `cwd` and each path in the input lead)
     file_text: str | None = None  # of the file to edit: empty if it is new, None if it cannot be read
+    checkout: Checkout | None = None  # without it, no rule covers the call
     idempotency_key: str | None = None

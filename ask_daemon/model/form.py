@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from ask_daemon.model.action import Action
+from ask_daemon.model.action import Action, Checkout
 from ask_daemon.model.base import Value, shorten
 from ask_daemon.model.blocks import Block
 
@@ -63,6 +63,7 @@ class Form(Value):
     locale: str | None = None
     pictures: dict[str, str] = {}  # noqa: RUF012 (the data URI for each path that its Markdown names)
     action: Action | None = None  # only on a permission prompt
+    checkout: Checkout | None = None  # only on one that rules apply to
 
     @property
     def headline(self) -> str:

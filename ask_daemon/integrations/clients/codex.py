@@ -1,14 +1,35 @@
 """Codex."""
 
+import sys
 from pathlib import Path
 
-from ask_daemon.integrations.base import OWNER_TOOLS, Hook, Hooks, Integration, Timeout, WaitBudget
+from ask_daemon.integrations.base import (
+    OWNER_TOOLS,
+    Hook,
+    Hooks,
+    Integration,
+    Json,
+    Prompt,
+    Timeout,
+    ToolCall,
+    WaitBudget,
+)
 from ask_daemon.integrations.folders import from_variable
 from ask_daemon.integrations.prompts import read_permission_request
 
 
 def _folder(project: Path | None) -> Path:
     return project / ".codex" if project else from_variable("CODEX_HOME", Path.home() / ".codex")
+
+
+def _read_permission_request(event: Json) -> Prompt | None:
+    """Codex calls every shell "Bash". It sends no sandbox flag, but a description is its reason for leaving."""
+    prompt = read_permission_request(event)
+    if prompt is None or event["tool_name"] != "Bash":
+        return prompt
+    given = event["tool_input"]
+    leaves_sandbox = isinstance(given, dict) and bool(given.get("description"))
+    return prompt._replace(subject=ToolCall("PowerShell" if sys.platform == "win32" else "Bash", given, leaves_sandbox))
 
 
 CLIENT = Integration(
@@ -28,7 +49,7 @@ CLIENT = Integration(
     },
     hooks=Hooks(
         lambda project: _folder(project) / "hooks.json",
-        (Hook("PermissionRequest", read_permission_request),),
+        (Hook("PermissionRequest", _read_permission_request),),
         note=(
             "Codex skips a hook until you trust it: start Codex, run /hooks, and trust askd's. "
             "Do so again whenever its command changes."

@@ -1,0 +1,149 @@
+"""What askd knows of programs. Only those that it knows to be fit are offered with any arguments."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+# What a rule lets through that its pattern does not show.
+Risk = Literal["runs_anything", "destroys", "network", "unknown", "runs_project_code", "reads_files", "leaves_sandbox"]
+
+
+def _commands(text: str) -> frozenset[tuple[str, ...]]:
+    """From a list in which "git add|diff" stands for two."""
+    entries = (entry.split() for entry in text.split(","))
+    return frozenset((*words[:-1], last) for words in entries for last in words[-1].split("|"))
+
+
+_SCRIPT = "SCRIPT"  # stands for a name from the project's own manifest
+# make, gradle and the like are left out: a further argument is a further target.
+_OFFERED: dict[Risk | None, frozenset[tuple[str, ...]]] = {
+    "runs_project_code": _commands(
+        """npm test|t, npm run SCRIPT, pnpm test|build|lint|typecheck, pnpm run SCRIPT, yarn test|build|lint|typecheck,
+        yarn run SCRIPT, bun test, deno test|check|lint, jest|vitest|mocha|tsc|eslint, playwright test, vite build,
+        next build|lint, biome check|lint|ci, prettier --check, pytest|unittest|mypy|pyright|pylint|flake8,
+        cargo build|check|test|bench|clippy|doc|fmt, cargo nextest run, go build|test|vet, golangci-lint run,
+        dotnet build|test, swift build|test, mix test|compile, rspec|rubocop|phpunit, rails test, flutter test|analyze,
+        dart test|analyze, git commit"""
+    ),
+    "reads_files": _commands(
+        """cat|head|tail|wc|grep|egrep|rg|diff|cmp|cut|nl|jq|stat|du|ls|shellcheck|sha256sum, git diff|blame,
+        ruff check|format"""
+    ),
+    None: _commands(
+        """echo|pwd|true|false|sleep|which|whoami|uname|df|tr|basename|dirname|realpath|mkdir|touch,
+        git status|log|show|add|ls-files|rev-parse|describe|shortlog|merge-base, git stash list, git worktree list,
+        npm ls|outdated, pip list|show|freeze, cargo tree, docker ps|images, docker compose ps,
+        gh pr view|list|diff|checks|status, gh issue view|list, gh run view|list"""
+    ),
+}
+# These run the command that follows, so they are as fit as it is, if it is one of the project's tools.
+_LAUNCHERS = _commands(
+    "python -m, python3 -m, uv run, poetry run, pdm run, pipenv run, npx, bunx, pnpm exec, bundle exec"
+)
+_RISKY: dict[Risk, frozenset[tuple[str, ...]]] = {
+    "runs_anything": _commands(
+        """sh|bash|zsh|dash|ksh|fish|pwsh|powershell|cmd|source|.|exec|command|builtin|time|sudo|doas|su|env|xargs,
+        find|fd|nohup|nice|timeout|watch|setsid|stdbuf|strace|parallel|flock|chroot|script|tmux|screen|ssh|gdb|open,
+        python|python3|node|deno|bun|ruby|perl|php|lua|java|Rscript|osascript|awk|gawk|sed|vi|vim|less|man|tar|zip,
+        sqlite3|psql|mysql|make|just|rake|gradle|gradlew|mvn|cmake|gcc|clang|git|gh|npm|npx|pnpm|yarn|bunx|pip|pip3,
+        pipx|uv|uvx|poetry|cargo|go|dotnet|bundle|gem|brew|apt|apt-get|docker|podman|kubectl|rsync|crontab"""
+    ),
+    "destroys": _commands(
+        """rm|rmdir|unlink|shred|mv|cp|ln|dd|tee|truncate|chmod|chown|kill|pkill|killall|dropdb|terraform|aws|gcloud|az,
+        git push|reset|clean|checkout|restore|switch|branch|stash|rm|tag, docker rm|rmi, kubectl delete|apply"""
+    ),
+    "network": _commands("curl|wget|nc|scp|sftp|http"),
+}
+# Options that make a fit program run another, work on another project, or overwrite a file. " *" leaves them out.
+_UNSAFE_OPTIONS = {
+    "git": "--output --ext-diff --upload-pack --receive-pack --exec --open-files-in-pager",
+    "rg": "--pre --hostname-bin",
+    "npm": "--script-shell --node-options --prefix -C --userconfig --globalconfig",
+    "pnpm": "--script-shell --node-options --config. --dir -C",
+    "yarn": "--cwd",
+    "cargo": "--config --manifest-path -Z",
+    "go": "-exec -toolexec -vettool -ldflags -gccgoflags -overlay -o -C",
+    "pytest": "--basetemp --override-ini -o --tx",
+    "mypy": "--python-executable",
+    "pylint": "--init-hook",
+    "ruff": "--output-file -o",
+}
+# They change what later commands run, or where, or they are bash's own syntax.
+_CHANGES_THE_SHELL = frozenset(
+    """alias autoload bind case chdir compgen complete coproc declare disable do done elif else emulate enable esac eval
+    export fc fi float for foreach function getopts hash history if integer jobs let local mapfile nocorrect noglob popd
+    print pushd read readarray readonly repeat select set setopt shopt then trap typeset umask unalias unset unsetopt
+    until wait while zmodload - { } ]]""".split()  # noqa: SIM905
+)
+_RUNS_A_BUILTIN = ("time", "command", "builtin")
+_NAMES_A_VARIABLE = re.compile(r"^-\w*v|%[^a-zA-Z%]*[hjlLtz]*n|[\[*?]")
+
+
+def changes_the_shell(words: Sequence[str]) -> bool:
+    """`words` are spelled as `shell.Word.text`, here and below."""
+    program = words[0].strip("'")
+    if program in _RUNS_A_BUILTIN:
+        return any(word in ("cd", "printf", "test") or word in _CHANGES_THE_SHELL or "=" in word for word in words[1:])
+    if program in ("printf", "test", "["):  # they can assign a variable, and run a substitution in its subscript
+        return any(_NAMES_A_VARIABLE.search(word.strip("'\"")) for word in words[1:])
+    return program in _CHANGES_THE_SHELL or "=" in program
+
+
+def offered_length(words: Sequence[str]) -> int | None:
+    """How many leading words to offer with " *"; None if only the whole command is safe to."""
+    found = _offered(words)
+    return found[0] if found else None
+
+
+def shortest_prefix(words: Sequence[str]) -> int:
+    """How many leading words a rule must spell out to cover this command: up to its last unsafe option."""
+    start = _launcher_length(words)
+    program = _named(words[start:])[0]
+    options, length = _UNSAFE_OPTIONS.get(program, "").split(), 1
+    for index, word in enumerate(words[start:], start + 1):
+        if word == "--" and program in ("git", "npm", "cargo"):
+            break
+        if any(_is_option(word.strip("'\"").partition("=")[0], option) for option in options):
+            length = index
+    return length
+
+
+def risk_of(prefix: Sequence[str]) -> Risk | None:
+    """Of letting any arguments follow these words."""
+    if shortest_prefix(prefix) > 1:
+        return "runs_anything"
+    if found := _offered(prefix):
+        return found[1]
+    named = _named(prefix)
+    risks = (risk for length in (2, 1) for risk, commands in _RISKY.items() if named[:length] in commands)
+    return next(risks, "unknown")
+
+
+def _is_option(given: str, option: str) -> bool:
+    if option.startswith("--"):  # most parsers take the start of a long option for it
+        return len(given) > 2 and (option.startswith(given) or (option.endswith(".") and given.startswith(option)))
+    return given.startswith(option) if len(option) == 2 else given in (option, f"-{option}")
+
+
+def _offered(words: Sequence[str]) -> tuple[int, Risk | None] | None:
+    start = _launcher_length(words)
+    named = _named(words[start:])
+    candidates = [named[:3], named[:2], named[:1]]
+    if len(named) > 2 and re.fullmatch(r"\w[\w:-]*", named[2]):
+        candidates.append((*named[:2], _SCRIPT))
+    for candidate in candidates:
+        for risk, commands in _OFFERED.items():
+            if candidate in commands and (not start or risk == "runs_project_code" or named[0] == "ruff"):
+                return start + len(candidate), risk
+    return None
+
+
+def _launcher_length(words: Sequence[str]) -> int:
+    named = _named(words)
+    return next((length for length in (1, 2) if len(words) > length and named[:length] in _LAUNCHERS), 0)
+
+
+def _named(words: Sequence[str]) -> tuple[str, ...]:
+    """With the program by its usual name: .venv/bin/python3.12 is python3."""
+    program = re.sub(r"(?<=\d)\.\d+$|\.exe$", "", words[0].rpartition("/")[2])
+    return (program, *words[1:3])

@@ -1,0 +1,182 @@
+import pytest
+
+from ask_daemon.integrations import load
+from ask_daemon.model.action import Action, Checkout
+from ask_daemon.model.rules import offers
+from ask_daemon.model.rules.need import NoRule
+from ask_daemon.model.rules.reading import needs_of
+from tests.rules.calls import covers, needs, offered, typed
+
+RULES = ("npm test *", "tail *", "git status *", "git diff *", "rm -rf build", "rm -f *.log", "./check *", "printf *")
+COVERED = [
+    *("npm test", "npm test -- --watch=false", 'npm  test "cart total"', "npm test -- 'a; b'", "'npm' t\\est"),
+    *(
+        "npm test 2>&1",
+        "npm test >/dev/null",
+        "npm test > /dev/null 2>&1",
+        "npm test &>/dev/null",
+        "npm test </dev/null",
+    ),
+    *(
+        "npm test 2>&1 | tail -n 20",
+        "npm test || git status; git diff HEAD~1 @{u}..HEAD",
+        "npm test &&\n  git status\n",
+    ),
+    *("# run the tests\nnpm test", "npm test # $(id)", "npm test \\\n  --silent", 'npm test "a\nb" "end$" "\\$x"'),
+    *("npm test src/*.js", "npm test 장바구니", "rm -rf 'build'", "rm -f *.log", "./check all", "printf '%s\\n' x"),
+    *(
+        "cd packages/api && npm test",
+        "cd api; npm test",
+        "cd packages && cd .. && rm -rf build",
+        "git diff -- --output",
+    ),
+    "cd packages && npm test 2>&1 | tail && cd api && npm test",
+]
+ASKED = [
+    *("npm testing", "npm install", "./npm test", "npm", "git stash", "git -c core.pager=x status", "", "# nothing"),
+    *("npm test && rm -rf src", "npm test; curl example.org", "npm test | sh", "npm test\nrm -rf src", "cd packages"),
+    *(
+        "npm test $(cat list)",
+        "npm test `id`",
+        "npm test $HOME",
+        'npm test "${x}"',
+        'npm test "`id`"',
+        "npm test <(id)",
+    ),
+    *(
+        "npm test $((1))",
+        "npm test $[1]",
+        "npm test $'a'",
+        'npm test $"a"',
+        "npm test ~",
+        "npm test a=~/x",
+        "npm test =id",
+    ),
+    *("npm test {a,b}", "npm test {Z..a}", "npm t?st", "np* test", "npm test 'unclosed", "npm test &&", "npm test \\"),
+    *(
+        "npm test > ~/.bashrc",
+        "npm test >x",
+        "npm test <x",
+        "npm test >&x",
+        "npm test >/dev/null/../../x",
+        "npm test &",
+    ),
+    *("npm test <<E\nx\nE", "npm test <<< x", "npm test {PATH}>/dev/null", "rm -rf build >/dev/null src"),
+    *("X=1 npm test", "X=1; npm test", "export X=1; npm test", "(npm test)", "{ npm test; }", "! npm test"),
+    *("npm() { id; }; npm test", "if npm test; then npm test; fi", "time npm test", "printf -v PATH x; npm test"),
+    # tree-sitter reads these otherwise than bash does.
+    *("npm test\\\ning", "npm test\n\\\nid", "npm test\n\\id", "npm test\rid", "npm test\\\n#x; id", "npm\u00a0test"),
+    *("npm test 'a\\' '; id; \\'", "npm test \u202e", "npm test \0"),
+    *("rm -rf build src", "rm -rf build/..", "rm -f '*.log'", "cd packages/api && rm -rf build", "cd api && ./check"),
+    *("cd .. && npm test", "cd /etc; npm test", "cd out && npm test", "cd out/.. && npm test", "cd api/.. && npm test"),
+    *("cd && npm test", "cd - && npm test", "cd -P api && npm test", "cd pack* && npm test", "cd new && npm test"),
+    *("cd packages | npm test", "cd packages || cd ..; npm test", "npm test || cd packages; cd ..; npm test"),
+    *("npm test && cd packages; cd ..; npm test", "pushd /etc; npm test"),
+    *("git diff --output=x", "git diff --outp x", "npm test --script-shell=./x", "npm test --prefix ../other"),
+]
+
+
+def test_what_shell_rules_cover(shop):
+    rules = typed(shop, *RULES)
+    assert [command for command in COVERED if not covers(rules, shop, command)] == []
+    assert [command for command in ASKED if covers(rules, shop, command)] == []
+
+
+def test_where_a_command_runs(shop, home, monkeypatch):
+    rules = typed(shop, *RULES)
+    assert covers(rules, shop, "npm test", cwd=shop / "api")
+    assert covers(rules, shop, f"cd {shop} && rm -rf build", cwd=shop / "packages")
+    assert not covers(rules, shop, "rm -rf build", cwd=shop / "packages")
+    assert not covers(rules, shop, {"command": "rm -rf build", "workdir": "packages"})
+    for outside in (home, shop / "out", shop / "deleted", "packages"):
+        assert not covers(rules, shop, "npm test", cwd=outside)
+    assert not covers(rules, shop, {"command": "npm test", "workdir": str(home)})
+    assert not covers(rules, shop, {"command": "npm test", "env": {"PATH": "."}})
+    monkeypatch.setenv("CDPATH", str(home))
+    assert not covers(rules, shop, "cd packages && npm test")
+    assert covers(rules, shop, "cd ./packages && npm test")
+
+
+@pytest.mark.parametrize("flag", [{"dangerouslyDisableSandbox": True}, {"sandbox_permissions": "require_escalated"}])
+def test_leaving_the_sandbox_needs_a_rule_made_from_such_a_call(shop, flag):
+    leaving = {"command": "npm test", **flag}
+    assert not covers(offered(shop, "npm test"), shop, leaving)
+    (rule,) = offered(shop, leaving)
+    assert "leaves_sandbox" in rule.risks
+    assert covers([rule], shop, leaving) and covers([rule], shop, "npm test")
+
+
+def test_codex_gives_a_description_when_it_asks_to_leave_the_sandbox():
+    def leaves(client, **more):
+        event = {"hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input": {"command": "ls", **more}}
+        return load(client).hooks.read(event).subject.leaves_sandbox
+
+    assert leaves("codex", description="May I use the network?")
+    assert not leaves("codex") and not leaves("claude-code", description="List the files")
+
+
+OFFERS = {
+    "npm test -- cart": ["npm test *"],
+    "npm run lint -- --fix": ["npm run lint *"],
+    "pytest -x tests/test_cart.py": ["pytest *"],
+    ".venv/bin/python3.12 -m pytest -q": [".venv/bin/python3.12 -m pytest *"],
+    "uv run pytest -q": ["uv run pytest *"],
+    "cargo build --release 2>&1 | tail -5": ["cargo build *", "tail *"],
+    "git status && rm -rf tmp": ["git status *", "rm -rf tmp"],
+    "git add -A; git add .": ["git add *"],
+    'cd api && rm "my file"': ["rm 'my file'"],
+    "ls *": ["ls *"],
+}
+WHOLE = """sh x.sh, python x.py, python -c pass, python -m http.server, sudo ls, env ls, xargs ls, find . -name x, rm x,
+    curl example.org, git push origin, git, npm, npm run, npm install x, npx cowsay, npx ls, uv run x.py, make test,
+    sed -i p x, sort x, tee x, git -C . status, git stash, git branch, git diff --output=x, unheard-of x"""
+
+
+def test_what_is_offered(shop):
+    expected = OFFERS | {command.strip(): [command.strip()] for command in WHOLE.split(",")}
+    assert {command: [rule.pattern for rule in offered(shop, command)] for command in expected} == expected
+    for command in expected:
+        rules = offered(shop, command)
+        assert covers(rules, shop, command)
+        assert offers.typed("\n".join(rule.pattern for rule in rules), needs(shop, command)) == rules
+
+
+@pytest.mark.parametrize("command", ["rm -rf *", "npm test; cd api; rm -rf build", "eval x", "time cd ..", "echo $x"])
+def test_nothing_is_offered_that_would_reach_further_than_it_reads(shop, command):
+    with pytest.raises(NoRule):
+        offered(shop, command)
+
+
+def test_a_typed_pattern_says_what_it_lets_through(shop):
+    expected = {
+        **dict.fromkeys(("/usr/bin/python3 *", "sudo ls *", "git *", "npm run *", "rg --pre x *"), ("runs_anything",)),
+        **dict.fromkeys(("rm *", "git push origin *"), ("destroys",)),
+        "curl *": ("network",),
+        "deploy *": ("unknown",),
+        "cat *": ("reads_files",),
+        "git status *": (),
+        "rm x": (),
+    }
+    assert {rule.pattern: rule.risks for rule in typed(shop, *expected)} == expected
+
+
+@pytest.mark.parametrize("pattern", ["*", " ", "npm test*", "npm * test", "npm install *", "npm test $X", "cd api"])
+def test_a_typed_pattern_must_cover_its_call(shop, pattern):
+    with pytest.raises(NoRule):
+        offers.typed(pattern, needs(shop, "npm test"))
+
+
+def test_powershell_gets_whole_commands_only():
+    paths = {"C:\\shop/": "C:\\shop", "C:\\shop\\api/": "C:\\shop\\api"}
+    checkout = Checkout(repository="C:\\shop", root="C:\\shop", real_paths=paths)
+
+    def needs_for(command, cwd="C:\\shop", tool="PowerShell"):
+        return needs_of(Action(tool=tool, input={"command": command}, cwd=cwd), checkout)
+
+    (rule,) = offers.offered(needs_for("npm test"))
+    assert (rule.kind, rule.pattern, rule.folder) == ("command", "npm test", ".")
+    assert rule.covers(*needs_for("npm test\r\n"))
+    others = (needs_for("npm test x"), needs_for("npm test", "C:\\shop\\api"), needs_for("npm test", tool="cmd"))
+    assert not any(rule.covers(*other) for other in others)
+    with pytest.raises(NoRule):
+        offers.typed("npm *", needs_for("npm test"))
