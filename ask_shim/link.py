@@ -42,6 +42,7 @@ class Link:
         """None in the outbox means: check the session again."""
         self._options, self._places, self._tracker, self._outbox = options, places, tracker, outbox
         self._id = os.urandom(12).hex()
+        self._started = time.time()  # not the monotonic clock, which stops while the machine sleeps
         self._session: Session | None = None
         self._was_connected = False
         self._backoff = 0.0
@@ -112,6 +113,7 @@ class Link:
             "pid": os.getpid(),
             "clientPid": os.getppid() or None,
             "host": _socket.gethostname(),
+            "age": time.time() - self._started,
             "folder": project.folder(),
             "desktop": {} if self._options.url else desktop.variables(),
             "flags": {} if self._options.url else self._options.requested_settings,

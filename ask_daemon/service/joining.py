@@ -15,6 +15,7 @@ from ask_daemon.store.asks import AskTable
 COLLECT_SECONDS = 600
 IDEMPOTENCY_SECONDS = 24 * 3600
 REPLAY_SECONDS = 15  # how long after a restart the shims that outlived it have to claim their calls
+REMEMBERED_SHIMS = 10_000
 
 
 def _digest(*parts: object) -> str:
@@ -51,6 +52,18 @@ class Joining:
         self._waited_for = waited_for
         self._started_at = started_at
         self._shims_heard: set[str] = set()
+        self._connected: dict[str, float] = {}  # when each shim started
+        self._gone: dict[str, float] = {}  # when each shim left, oldest first
+
+    def shim_connected(self, shim: str, started_at: float) -> None:
+        self._gone.pop(shim, None)
+        self._connected[shim] = started_at
+
+    def shim_left(self, shim: str, now: float) -> None:
+        self._connected.pop(shim, None)
+        self._gone[shim] = now
+        if len(self._gone) > REMEMBERED_SHIMS:
+            del self._gone[next(iter(self._gone))]
 
     def heard_from(self, shim: str, now: float) -> None:
         """A shim has replayed all that it had, so those of its asks with no waiter really have none."""
@@ -76,12 +89,26 @@ class Joining:
         return None
 
     def _may_take(self, ask: Ask, caller: Caller, now: float) -> bool:
+        if ask.agent.branch != caller.agent.branch:
+            return False
         if caller.shim is not None and ask.shim == caller.shim:
             return True
-        if ask.response and ask.response.grants_approval:
-            return False
         may_yet_replay = ask.created_at < self._started_at and now - self._started_at < REPLAY_SECONDS
-        return not (may_yet_replay and ask.shim not in self._shims_heard and is_running(ask.shim_pid))
+        if ask.status is Status.OPEN:
+            return not (may_yet_replay and ask.shim not in self._shims_heard and is_running(ask.shim_pid))
+        # Any answer can be consent, so none passes to a second agent, and a plain yes or no not even to a restart.
+        if any(answer.approved or isinstance(answer.value, bool) for _, answer in ask.answered):
+            return False
+        is_remote = ask.shim_pid is None  # so only its silence shows that it has gone
+        return not (may_yet_replay and is_remote) and self._is_restart(ask, caller)
+
+    def _is_restart(self, ask: Ask, caller: Caller) -> bool:
+        """Whether the caller's shim started after the asker's had gone."""
+        if ask.shim is None or ask.shim in self._connected or is_running(ask.shim_pid):
+            return False
+        # One that left unseen did so before this daemon started, which the caller's shim may have had to wait for.
+        gone_at = self._gone.get(ask.shim, max(ask.created_at, self._started_at - REPLAY_SECONDS))
+        return caller.shim in self._connected and self._connected[caller.shim] >= gone_at
 
 
 def is_running(pid: int | None) -> bool:

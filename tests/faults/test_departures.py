@@ -96,3 +96,18 @@ def test_a_client_with_a_60_second_limit_gets_a_later_answer_with_no_configurati
         askd.answer(ask_id, freeText="at last")
         assert status.result(PATIENCE).structured_content["answers"][0]["freeText"] == "at last"
     assert watcher.result(patient)["status"] == "answered"
+
+
+def test_a_choice_left_by_one_agent_is_not_consent_for_another_that_ran_beside_it(shared):
+    first, second = shared.shim(), shared.shim()
+    arguments = {"question": "Ship it, asked by two?", "options": ["Approve", "Hold"]}
+    second.result(second.begin("ask_templates", {}))  # it is connected
+    first.begin("ask_user", arguments)
+    ask_id = shared.waiting(arguments["question"])
+    first.process.kill()
+    first.process.wait(PATIENCE)
+    nobody_waits_for(shared, ask_id)
+    shared.answer(ask_id, selected=["Approve"])
+    assert second.result(second.begin("ask_user", arguments | {"wait": False}))["status"] == "open"
+    restarted = shared.shim()
+    assert restarted.result(restarted.begin("ask_user", arguments))["id"] == ask_id

@@ -23,6 +23,7 @@ def test_an_identical_call_takes_over_an_ask_with_no_waiter(service):
     [
         caller(name="gemini"),
         caller(path="/src/blog"),
+        caller(branch="release"),
         caller(credential="owner"),
         caller(verified=False),
         caller(may_rejoin=False),
@@ -48,7 +49,7 @@ def test_an_ask_with_a_waiter_or_a_known_id_is_not_taken_over(service):
 def test_an_undelivered_answer_is_collected_for_ten_minutes(service):
     ask = service.answer(service.open())
     service.now += 599
-    collected, replayed = service.asks.open(proposal(), caller("shim-b"))
+    collected, replayed = service.asks.open(proposal(), caller())
     assert (collected.id, replayed) == (ask.id, True)
     service.now += 2
     assert service.open().id != ask.id
@@ -61,12 +62,53 @@ def test_a_delivered_answer_is_never_collected(service):
 
 
 @pytest.mark.parametrize(
-    ("approved", "shim", "passes"), [(True, "shim-a", True), (True, "b", False), (False, "b", True)]
+    ("kind", "answer", "survives_restart"),
+    [
+        ("approve", {"approved": True}, False),
+        ("boolean", {"value": True}, False),
+        ("boolean", {"value": False}, False),
+        ("approve", {"approved": False}, True),
+        ("number", {"value": 1}, True),
+        ("text", {"free_text": "Go ahead"}, True),
+    ],
 )
-def test_an_approval_passes_only_to_the_same_shim(service, approved, shim, passes):
-    deploy = proposal("Deploy?", "approve")
-    ask = service.answer(service.open(deploy), approved=approved)
+@pytest.mark.parametrize("shim", ["shim-a", "alongside", "restarted", None])
+def test_an_answer_passes_to_its_own_shim_perhaps_to_a_restart_and_never_to_a_second_agent(
+    service, kind, answer, survives_restart, shim
+):
+    joining, deploy = service.asks.joining, proposal("Deploy?", kind)
+    joining.shim_connected("shim-a", service.now)
+    ask = service.answer(service.open(deploy), **answer)
+    joining.shim_connected("alongside", service.now + 1)
+    joining.shim_left("shim-a", service.now + 2)
+    joining.shim_connected("restarted", service.now + 3)
+    service.now += 4
+    passes = shim == "shim-a" or (shim == "restarted" and survives_restart)
     assert (service.open(deploy, caller(shim)).id == ask.id) is passes
+
+
+def test_an_answer_stays_with_a_shim_that_is_connected_or_running(service):
+    service.asks.joining.shim_connected("shim-a", service.now)
+    connected = service.answer(service.open())
+    running = service.answer(service.open(who=caller("idle", shim_pid=os.getpid())))
+    service.asks.joining.shim_connected("later", service.now + 1)
+    assert service.open(who=caller("later")).id not in (connected.id, running.id)
+
+
+@pytest.mark.parametrize(("age", "passes"), [(3, True), (100, False)])
+def test_after_a_restart_of_the_daemon_only_a_new_shim_collects(service, age, passes):
+    ask = service.answer(service.open(who=caller(shim_pid=2**31 - 1)))
+    service.now += 200
+    service.restart()
+    service.asks.joining.shim_connected("shim-b", service.now - age)
+    assert (service.open(who=caller("shim-b")).id == ask.id) is passes
+
+
+def test_an_approval_stays_on_its_branch(service):
+    deploy = proposal("Deploy?", "approve")
+    ask = service.answer(service.open(deploy, caller(branch="fix")), approved=True)
+    assert service.open(deploy, caller(branch="main")).status == "open"
+    assert service.open(deploy, caller(branch="fix")).id == ask.id
 
 
 def test_an_approval_never_passes_between_calls_that_have_no_shim(service):

@@ -18,8 +18,8 @@ def proposal(text="Name?", kind="text", **terms):
     return Proposal(Form(questions=(Question(id="q1", kind=kind, text=text),)), "ask_user", **terms)
 
 
-def caller(shim="shim-a", name="codex", path="/src/shop", verified=True, **more):
-    return Caller(Agent(name=name, path=path, verified=verified), shim=shim, **{"may_rejoin": True} | more)
+def caller(shim="shim-a", name="codex", path="/src/shop", verified=True, branch=None, **more):
+    return Caller(Agent(name=name, path=path, branch=branch, verified=verified), shim=shim, **{"may_rejoin": True} | more)
 
 
 class Service:

@@ -40,9 +40,11 @@ def test_a_cancelled_call_leaves_its_ask_to_the_retry(shared, mode):
         ask_id = shared.waiting(arguments["question"])
         call.cancel()
         until(lambda: not shared.details(ask_id)["waiting"], "nobody to be waiting")
+        retry = sdk.begin(client, "ask_user", arguments)
+        assert shared.waiting(arguments["question"]) == ask_id
         shared.answer(ask_id, freeText="kept")
-        result = sdk.call(client, "ask_user", arguments).structured_content
-    assert (result["id"], result["replayed"]) == (ask_id, True)
+        result = retry.result(PATIENCE).structured_content
+    assert (result["id"], result["answers"][0]["freeText"]) == (ask_id, "kept")
 
 
 def test_the_stream_opens_at_once_and_a_dropped_one_is_nobody_waiting(shared):

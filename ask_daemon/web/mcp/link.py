@@ -39,6 +39,7 @@ class Poll(Value):
 class Link:
     def __init__(self, daemon: Daemon, server: Server[Any]) -> None:
         self._server, self._agents = server, daemon.agents
+        self._asks = daemon.asks
         self._sessions: dict[str, Session] = {}
         self._between_polls: dict[str, asyncio.TimerHandle] = {}
         self._recorder = Recorder(daemon.places.handshake_cache_file, str(daemon.config.path), _tools_in_force(daemon))
@@ -71,6 +72,7 @@ class Link:
             hand_in(daemon.asks, receipt)
         for earlier in [session for session in self._sessions.values() if session.hello.shim == hello.shim]:
             self._close(earlier)
+        daemon.asks.joining.shim_connected(hello.shim, daemon.asks.clock() - hello.age)
         if not hello.replaying:
             daemon.asks.joining.heard_from(hello.shim, daemon.asks.clock())
 
@@ -148,6 +150,7 @@ class Link:
         self._stop_expecting(session)
         if self._sessions.pop(session.id, None):
             self._agents.shim_disconnected(session.hello.shim)
+            self._asks.joining.shim_left(session.hello.shim, self._asks.clock())
         session.close()
 
 

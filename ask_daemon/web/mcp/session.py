@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 class Hello(Client):
     shim: str = Field(max_length=100)
     pid: int | None = Field(None, gt=0, lt=2**31)
+    age: float = 0  # seconds since the shim started
     flags: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
     receipts: tuple[str, ...] = ()
     replaying: bool = False
