@@ -19,7 +19,9 @@ def proposal(text="Name?", kind="text", **terms):
 
 
 def caller(shim="shim-a", name="codex", path="/src/shop", verified=True, branch=None, **more):
-    return Caller(Agent(name=name, path=path, branch=branch, verified=verified), shim=shim, **{"may_rejoin": True} | more)
+    return Caller(
+        Agent(name=name, path=path, branch=branch, verified=verified), shim=shim, **{"may_rejoin": True} | more
+    )
 
 
 class Service:

@@ -3,7 +3,7 @@
 import { closest, isTextBox, maybe, one } from "./dom.js";
 import { startAction } from "./extras.js";
 import { isArmed } from "./key-guard.js";
-import { paneToScroll, scrollByKey } from "./scrolling.js";
+import { scrollByKey } from "./scrolling.js";
 
 /** @typedef {import("./form.js").AskForm} AskForm */
 /** @typedef {import("./question.js").Question} Question */
@@ -92,10 +92,10 @@ function inTextBox(form, event, key) {
 function digit(form, number) {
   const question = form.current;
   if (!question || (question.rules.kind === "approve" && !isArmed())) return true;
-  form.decisions[number - 1]?.focus();
-  const pick = question.visibleOptions[number - 1];
+  const [decision, pick] = [form.decisions[number - 1], question.visibleOptions[number - 1]];
+  decision?.focus();
   if (pick) choose(form, question, pick, true);
-  return true;
+  return Boolean(decision || pick);
 }
 
 /** @param {AskForm} form @param {Question} question @param {HTMLInputElement} pick @param {boolean} advance */
@@ -130,11 +130,16 @@ function arrow(form, event, key) {
     form.goTo(form.step + direction);
     return true;
   }
+  if (form.decisions.length) {
+    // People press arrows to read on, so they lead away from Approve and never to it.
+    const isOnApprove = event.target === form.decisions[0];
+    if (isOnApprove) form.decisions[1]?.focus();
+    return isOnApprove;
+  }
   // The focus moves and nothing is selected, which is not what radio buttons do by themselves.
-  const stops = form.decisions.length ? form.decisions : (form.current?.visibleOptions ?? []);
+  const stops = form.current?.visibleOptions ?? [];
   if (!stops.length) return false;
   const at = stops.indexOf(/** @type {HTMLInputElement} */ (event.target));
-  if (at < 0 && form.decisions.length && /Up|Down/.test(key) && paneToScroll()) return false;
   stops.at(at < 0 ? Math.min(direction, 0) : (at + direction) % stops.length)?.focus();
   return true;
 }

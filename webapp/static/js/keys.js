@@ -1,9 +1,10 @@
 /** Every key goes through here: first to the open form, then to the keys that move around. */
 
 import { all, isTextBox, maybe, one } from "./dom.js";
-import { showError } from "./feedback.js";
+import { showError, toast } from "./feedback.js";
 import { handleFormKey } from "./form-keys.js";
-import { isArmed, isStray, trackKey } from "./key-guard.js";
+import { t } from "./i18n.js";
+import { expectStrayKeys, isArmed, isStray, trackKey } from "./key-guard.js";
 import { importLazily } from "./lazy.js";
 import { listedIds } from "./list.js";
 import { currentView, navigate } from "./router.js";
@@ -55,6 +56,10 @@ function handlePageKey(event, key) {
   return true;
 }
 
+/** Whether a key that was no shortcut is text with nowhere to go. @param {KeyboardEvent} event @param {string} key */
+const isTyping = ({ ctrlKey, metaKey, altKey }, key) =>
+  /^(\S|Backspace)$/u.test(key) && !(ctrlKey || metaKey || altKey || isTextBox(document.activeElement));
+
 export function listenForKeys() {
   one(document, "#show-keys").addEventListener("click", showHelp);
   document.addEventListener("keydown", (event) => {
@@ -67,5 +72,12 @@ export function listenForKeys() {
     trackKey(event);
     const [key, form] = [nameOf(event), currentView()?.form];
     if ((form && handleFormKey(form, event, key)) || handlePageKey(event, key)) event.preventDefault();
+    else if (form && isTyping(event, key)) {
+      // An earlier character may have been a shortcut to Approve, and the line may end in Enter.
+      if (maybe(form.element, "button:focus, .pick :focus")) form.focus(false);
+      if (!isArmed()) return;
+      expectStrayKeys();
+      toast(t("page.typing"));
+    }
   });
 }

@@ -4,7 +4,7 @@ import { setPageTitle } from "./attention.js";
 import { showTimes } from "./clock.js";
 import { ApiError, Offline } from "./connection.js";
 import { all, closest, fromTemplate, markCurrent, one } from "./dom.js";
-import { disarm } from "./key-guard.js";
+import { guard } from "./key-guard.js";
 import { markCurrentRow } from "./list.js";
 
 /**
@@ -55,7 +55,7 @@ export function show(next, browsing = false) {
   main.focus({ preventScroll: true });
   setPageTitle(next.element.dataset.title ?? "");
   showTimes();
-  disarm();
+  guard(next.element, ".form button:not([type=button])");
   next.shown?.(browsing);
   for (const message of missed.splice(0)) next.onMessage?.(message);
 }

@@ -1,0 +1,71 @@
+"""Only a deliberate act approves, and only what was seen."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.inbox.driving import answers, assert_not_submitted, press
+from tests.inbox.samples import APPROVAL, asking
+
+
+@pytest.fixture
+def paused(daemon, open_page):
+    """Opens an ask on a page whose time passes only when the test says so, and lets a second pass."""
+
+    def open_ask(ask_id, **options):
+        page = open_page("about:blank", **options)
+        page.clock.install(time=0)
+        page.clock.pause_at(3600)
+        page.goto(daemon.link(ask_id))
+        page.wait_for_selector(".form")
+        page.clock.run_for(1000)
+        return page
+
+    return open_ask
+
+
+def test_a_second_tap_does_not_approve_the_next_ask(daemon, paused, device):
+    first, second = (daemon.ask({"question": f"Drop {name}?", "kind": "approve"}) for name in ("tmp", "users"))
+    page = paused(first, **device)
+    box = page.get_by_role("button", name="Approve").bounding_box()
+    tap = page.touchscreen.tap if device else page.mouse.click
+    spot = (box["x"] + 20, box["y"] + 10)
+    tap(*spot)
+    page.wait_for_selector(f"[data-id='{second}'] .form")
+    assert answers(daemon, first) == [{"approved": True}]
+    for _ in range(3):
+        page.clock.run_for(700)
+        tap(*spot)
+        press(page, "Enter")
+        assert_not_submitted(page, daemon, second)
+    page.clock.run_for(800)
+    page.mouse.click(*spot)  # Chromium counts quick taps by its own clock, and the form ignores all but the first
+    assert answers(daemon, second) == [{"approved": True}]
+
+
+def test_arrows_and_typing_never_leave_enter_on_approve(daemon, paused):
+    daemon.answer(daemon.ask(APPROVAL), approved=True)  # so that P has an earlier approval to offer
+    ask_id = daemon.ask(APPROVAL)
+    page = paused(ask_id)
+    arrows = [[f"Arrow{name}"] * times for name in ("Right", "Left", "Down", "Up") for times in (1, 2)]
+    for keys in [*arrows, "top", "pwd", "port 8081", "81", "10", "1.", ["1", "Backspace"]]:
+        for key in keys:
+            press(page, key)
+            page.clock.run_for(700)
+        press(page, "Enter")
+        page.clock.run_for(2000)
+        press(page, "Enter")
+        assert page.locator("form fieldset:enabled").count() == 1, keys
+    press(page, "2", "ArrowLeft", "ArrowRight", "ArrowUp")
+    expect(page.get_by_role("button", name="Reject")).to_be_focused()
+    press(page, "x")
+    expect(page.locator("#toast")).to_contain_text("not a shortcut")
+    press(page, "Escape", "1", "Enter")
+    assert answers(daemon, ask_id) == [{"approved": True}]
+
+
+def test_a_word_with_an_r_does_not_submit_the_recommendation(daemon, paused):
+    options = [{"label": "Approve", "recommended": True}, {"label": "Hold"}]
+    ask_id = daemon.ask(asking({"question": "Ship?", "options": options, "allowOther": False}))
+    page = paused(ask_id)
+    press(page, *"rub", "Enter", "Enter")
+    assert_not_submitted(page, daemon, ask_id)
