@@ -171,6 +171,14 @@ def test_all_ten_blocks_and_the_display_options_are_kept(shared, shim):
     assert details["deadline"]
 
 
+def test_the_decline_command_honours_allow_cancel(shared, shim):
+    _, ask_id, _ = begin(shared, shim, options={"allowCancel": False})
+    refused = shared.run("decline", ask_id)
+    assert (refused.returncode, "cannot be declined" in refused.stderr) == (2, True)
+    assert shared.details(ask_id)["status"] == "open"
+    assert shared.run("cancel", ask_id).returncode == 0
+
+
 def test_a_card_becomes_its_option_and_the_summary_keeps_the_label(shared, shim):
     cards = [{"type": "option_card", "id": name, "title": f"Card {name}", "meta": "$5"} for name in ("a", "z")]
     call, ask_id, _ = begin(shared, shim, blocks=cards, input=CHOICE)
