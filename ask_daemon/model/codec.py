@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Sequence
 
 from ask_daemon.model.answers import Answer, InvalidAnswer
+from ask_daemon.model.base import shorten
 from ask_daemon.model.extras import Comment
 from ask_daemon.model.form import Form, Question
 from ask_daemon.model.form_state import FormState, QuestionState
@@ -20,6 +21,7 @@ def split_state(form: Form, state: FormState) -> list[QuestionState]:
             note=state.texts.get(f"{name}.note", ""),
             edit=None if question.editable is None else state.texts.get(f"{name}.text"),
             attachments=tuple(state.attachments.get(name, ())),
+            locale=state.locale,
         )
         for name, question in _named(form)
     ]
@@ -36,7 +38,7 @@ def join_states(form: Form, states: Sequence[QuestionState], **texts: str) -> Fo
             picks[name] = list(state.picks)
         if state.attachments:
             attachments[name] = list(state.attachments)
-    return FormState(picks=picks, texts=texts, attachments=attachments)
+    return FormState(picks=picks, texts=texts, attachments=attachments, locale=states[0].locale)
 
 
 def read_answer(question: Question, state: QuestionState) -> Answer:
@@ -47,14 +49,23 @@ def read_answer(question: Question, state: QuestionState) -> Answer:
 
 def read_answers(form: Form, state: FormState) -> tuple[Answer, ...]:
     """Checked. Raises `InvalidAnswer` with the problems of all the questions."""
-    first, *rest = check_each(form, split_state(form, state), read_answer)
-    # An unsent message may be a condition, such as "only after the backup", so it is never dropped.
-    return (first.model_copy(update={"note": _paragraphs(first.note, state.message)}), *rest)
+    states = split_state(form, state)
+    # A reason or an unsent message may be a condition, such as "only after the backup", so neither is dropped.
+    pairs = enumerate(zip(form.questions, states, strict=True))
+    rejected = next((at for at, (question, each) in pairs if question.kind == "approve" and "false" in each.picks), 0)
+    for index, text in ((rejected, state.reason), (0, state.message)):
+        states[index] = states[index].model_copy(update={"note": _paragraphs(states[index].note, text) or ""})
+    return check_each(form, states, read_answer)
 
 
 def read_reason(form: Form, state: FormState) -> str | None:
-    """What a decline says."""
-    return _paragraphs(state.reason, state.message)
+    """What a decline says. It has no answers to carry notes, so they are part of it."""
+    notes = [
+        entered.note if len(form.questions) == 1 else f"{shorten(form.wording(question), 80)}\n{entered.note}"
+        for question, entered in zip(form.questions, split_state(form, state), strict=True)
+        if entered.note.strip()
+    ]
+    return _paragraphs(state.reason, *notes, state.message)
 
 
 def read_comments(state: FormState) -> tuple[Comment, ...]:

@@ -11,6 +11,7 @@ class QuestionState(Value):
     note: str = ""
     edit: str | None = None  # the text to approve, if it may have been changed
     attachments: tuple[str, ...] = ()  # ids
+    locale: str | None = None
 
 
 class DraftComment(Value):
@@ -32,6 +33,7 @@ class FormState(Value):
     texts: dict[str, str] = {}  # noqa: RUF012
     attachments: dict[str, list[str]] = {}  # noqa: RUF012
     comments: tuple[DraftComment, ...] = ()
+    locale: str | None = None  # the person's, by which numbers are read
 
     @property
     def reason(self) -> str:

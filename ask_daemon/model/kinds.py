@@ -1,6 +1,8 @@
 """The kinds of question. Surfaces ask this table what to show, and leave reading and checking to it."""
 
 import re
+import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from datetime import date
 from typing import Any, ClassVar
@@ -9,10 +11,11 @@ from ask_daemon.model.answers import Answer, InvalidAnswer, Problem, is_email
 from ask_daemon.model.base import shorten
 from ask_daemon.model.form import Kind, Option, Question
 from ask_daemon.model.form_state import OTHER, QuestionState
-from ask_daemon.model.numbers import plain_number, read_number
+from ask_daemon.model.numbers import AmbiguousNumber, InexactNumber, plain_number, read_typed_number
 
 Fields = dict[str, Any]  # some of an `Answer`'s
 Translate = Callable[..., str]
+_LINE_BREAK = re.compile(r"(\r\n?|\n)")
 
 
 class QuestionKind:
@@ -94,13 +97,16 @@ class Text(QuestionKind):
 
     def hints(self, question: Question, t: Translate) -> list[str]:
         bounds = _bounds(t, question.minimum or None, question.maximum)
-        return [f"{t('form.length')}: {words.lower()}" for words in bounds]
+        pattern = [t("form.date_pattern")] if question.format == "date" else []
+        return [*pattern, *(f"{t('form.length')}: {words.lower()}" for words in bounds)]
 
     def default(self, question: Question) -> Fields:
         return {"free_text": str(question.default)}
 
     def read(self, question: Question, state: QuestionState) -> Fields:
-        return {"free_text": state.text.strip() if question.format else state.text}
+        if question.format:
+            return {"free_text": _iso_date(state.text) if question.format == "date" else state.text.strip()}
+        return {"free_text": _with_line_breaks_of(str(question.default or ""), state.text)}
 
     def write(self, question: Question, answer: Answer) -> QuestionState:
         return QuestionState(text=answer.free_text or "")
@@ -124,9 +130,15 @@ class Number(QuestionKind):
     def read(self, question: Question, state: QuestionState) -> Fields:
         if not state.text.strip():
             return {}
-        if (value := read_number(state.text)) is None:
-            raise _invalid(question, "not_number")
-        return {"value": value}
+        if state.text == str(question.default):  # the agent's notation, not the person's
+            return self.default(question)
+        try:
+            return {"value": read_typed_number(state.text, state.locale)}
+        except AmbiguousNumber as error:
+            readings = {"whole": shorten(error.whole, 40), "decimal": shorten(error.decimal, 40)}
+            raise _invalid(question, "ambiguous_number", **readings) from None
+        except ValueError as error:
+            raise _invalid(question, "inexact_number" if isinstance(error, InexactNumber) else "not_number") from None
 
     def write(self, question: Question, answer: Answer) -> QuestionState:
         return QuestionState(text="" if answer.value is None else str(answer.value))
@@ -181,7 +193,7 @@ class Approve(QuestionKind):
             return {"approved": approved}
         if approved and not state.edit.strip():
             raise InvalidAnswer(Problem(question.id, "text_empty", control="text"))
-        return {"approved": approved, "text": state.edit}
+        return {"approved": approved, "text": _with_line_breaks_of(question.editable, state.edit)}
 
     def write(self, question: Question, answer: Answer) -> QuestionState:
         return QuestionState(picks=_write_boolean(answer.approved), edit=answer.text)
@@ -210,7 +222,20 @@ def kind_of(question: Question) -> QuestionKind:
 
 def is_edited(original: str, text: str) -> bool:
     """A text box changes line endings by itself, which is no edit."""
-    return re.sub("\r\n?", "\n", original) != re.sub("\r\n?", "\n", text)
+    return _LINE_BREAK.sub("\n", original) != _LINE_BREAK.sub("\n", text)
+
+
+def _with_line_breaks_of(original: str, text: str) -> str:
+    """A text box has only LF. Each line gets back the ending that it had, and a new one the most common."""
+    if "\r" not in original:
+        return text
+    pieces = _LINE_BREAK.split(original)
+    endings = defaultdict(list)
+    for line, ending in zip(pieces[-3::-2], pieces[-2::-2], strict=True):
+        endings[line].append(ending)
+    usual = Counter(pieces[1::2]).most_common(1)[0][0]
+    *lines, last = _LINE_BREAK.split(text)[::2]
+    return "".join(line + (endings[line].pop() if endings[line] else usual) for line in lines) + last
 
 
 def _invalid(question: Question, name: str, **values: object) -> InvalidAnswer:
@@ -244,6 +269,19 @@ def _write_boolean(value: object) -> tuple[str, ...]:
 
 def _is_uri(text: str) -> bool:
     return bool(re.fullmatch(r"[A-Za-z][A-Za-z0-9+.-]*:\S+", text))
+
+
+def _iso_date(text: str) -> str:
+    """`text` as YYYY-MM-DD if it has one reading as a date, and otherwise as it is."""
+    text = unicodedata.normalize("NFKC", text).strip()
+    found = re.fullmatch(r"(\d{1,4}) ?[-/. 年년] ?(\d\d?) ?[-/. 月월] ?(\d{1,4})[.日일]?", text)
+    if not (found := found or re.fullmatch(r"(\d{4})(\d\d)(\d\d)", text)):
+        return text
+    first, second, third = map(int, found.groups())
+    orders = [(first, second, third)] if len(found[1]) == 4 else []
+    orders += [(third, second, first), (third, first, second)] if len(found[3]) == 4 else []
+    readings = set(filter(_is_date, (f"{year:04}-{month:02}-{day:02}" for year, month, day in orders)))
+    return readings.pop() if len(readings) == 1 else text
 
 
 def _is_date(text: str) -> bool:

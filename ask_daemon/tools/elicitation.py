@@ -27,10 +27,10 @@ def _message(form: Form) -> str | None:
         parts.append(block.markdown if isinstance(block, Markdown) else block.text)
     parts += [question.text for question in form.questions]
     parts += [
-        f"{option.label}: {option.description}"
+        f"{option.title or option.label}: {' · '.join(details)}"
         for question in form.questions
         for option in question.options
-        if option.description
+        if (details := [text for text in (option.description, option.meta) if text])
     ]
     message = "\n\n".join(filter(None, parts))
     return inert(message) if len(message) <= MOST_CHARACTERS else None
@@ -43,20 +43,34 @@ def request_for(form: Form) -> tuple[str, dict[str, Any]] | None:
     too_rich = too_rich or any(question.editable for question in form.questions) or bool(texts_with_pictures(form))
     if message is None or too_rich:
         return None
+    t = translator(form.locale or "en")
     properties: dict[str, Any] = {}
     required = []
     for question in form.questions:
-        title = inert(question.header or form.wording(question))
-        properties[question.id] = {"title": title, **_control(question, translator("en"))}
+        hints = " · ".join(kind_of(question).hints(question, t))
+        example = None if question.options else question.placeholder
+        title = question.header or form.wording(question)
+        properties[question.id] = _labelled(title, question.help, example, hints) | _control(question, t)
         if question.allow_other:
-            properties[f"{question.id}_other"] = {"type": "string", "title": "Other (your own answer)"}
+            properties[f"{question.id}_other"] = _labelled(t("form.other_placeholder"), question.placeholder)
         elif question.required:
             required.append(question.id)
-        if question.note_required != "never":
-            properties[f"{question.id}_note"] = {"type": "string", "title": "Note"}
-    if len(properties) != sum(1 + q.allow_other + (q.note_required != "never") for q in form.questions):
+        if _has_note(question):
+            label = t("form.note" if question.note_required == "never" else f"form.note_{question.note_required}")
+            properties[f"{question.id}_note"] = _labelled(label, question.note_placeholder)
+    if len(properties) != sum(1 + q.allow_other + _has_note(q) for q in form.questions):
         return None  # one question's id is another's extra field
     return message, {"type": "object", "properties": properties, "required": required}
+
+
+def _has_note(question: Question) -> bool:
+    return question.note_required != "never" or bool(question.note_placeholder)
+
+
+def _labelled(title: str, *details: str | None) -> dict[str, Any]:
+    """A text field."""
+    description = inert("\n".join(filter(None, details)))
+    return {"type": "string", "title": inert(title)} | ({"description": description} if description else {})
 
 
 def _offered(question: Question, t: Translator) -> dict[str, Option]:
@@ -72,10 +86,10 @@ def _control(question: Question, t: Translator) -> dict[str, Any]:
         bounds = question.model_dump(include={"minimum", "maximum"}, exclude_none=True)
         return {"type": "integer" if question.integer else "number", **bounds}
     if json_type == "array":
-        titled = [{"const": option.id, "title": inert(option.label)} for option in options]
+        titled = [{"const": option.id, "title": inert(option.title or option.label)} for option in options]
         return {"type": "array", "items": {"anyOf": titled}}
     if json_type == "string" and options:
-        labels = [inert(option.label) for option in options]
+        labels = [inert(option.title or option.label) for option in options]
         return {"type": "string", "enum": [option.id for option in options], "enumNames": labels}
     return {"type": json_type}
 
@@ -87,7 +101,7 @@ def answers_from(form: Form, content: Mapping[str, Any]) -> tuple[Answer, ...]:
 
 def _state(question: Question, content: Mapping[str, Any]) -> QuestionState:
     kind, value = kind_of(question), content.get(question.id)
-    note = _text(content.get(f"{question.id}_note")) if question.note_required != "never" else ""
+    note = _text(content.get(f"{question.id}_note")) if _has_note(question) else ""
     if kind.has_text_box:
         return QuestionState(text=_text(value), note=note)
     by_id = {option.id: pick for pick, option in _offered(question, translator("en")).items()}

@@ -1,5 +1,6 @@
 """One ask, and what the person has filled in so far."""
 
+import os
 from typing import Any
 
 from ask_daemon.model import codec
@@ -48,6 +49,7 @@ class Entry:
             note=self.note,
             edit=self.edit if self.edited else None,
             attachments=tuple(self.files),
+            locale=os.environ.get("LC_ALL") or os.environ.get("LC_NUMERIC") or os.environ.get("LANG"),
         )
 
     def pick(self, row: int) -> None:
@@ -131,7 +133,7 @@ class QueuedAsk:
         """Enter alone sends only a single answer that the person has just given, and that has no text to check."""
         first = self.entries[0]
         has_more = first.question.editable is not None or self.is_abridged or self.revision > 0
-        return len(self.entries) > 1 or not first.touched or has_more or bool(self.message.strip())
+        return len(self.entries) > 1 or not first.touched or has_more or bool(f"{self.message}{self.reason}".strip())
 
     @property
     def first_invalid(self) -> int:

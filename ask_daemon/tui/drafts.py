@@ -76,7 +76,7 @@ class DraftSync:
 def _controls(ask: QueuedAsk) -> dict[str, Any]:
     """The decision on a lone approval is a button on the page, and is never drafted."""
     state = ask.state
-    return {"picks": {} if is_decision(ask.form) else state.picks, "texts": state.texts}
+    return {"picks": {} if is_decision(ask.form) else state.picks, "texts": state.texts, "locale": state.locale}
 
 
 def _fill(ask: QueuedAsk, draft: Draft) -> None:

@@ -188,10 +188,10 @@ def also_sent(ask: QueuedAsk, *, declining: bool = False) -> list[Text]:
     counts = {"comments.title": len(ask.comments), "files.title": files}
     if what := ", ".join(f"{t(key)}: {count}" for key, count in counts.items() if count):
         said.append(plain(t("terminal.along", what=what), "yellow"))
-    if ask.message.strip():
-        said.append(
-            plain(f"{t('terminal.ask_back')}: {shorten(ask.message, 40)} — {t('terminal.message_as_note')}", "yellow")
-        )
+    notes = [("form.note", entry.note) for entry in ask.entries]
+    for key, text in (*(notes if declining else [("form.decline", ask.reason)]), ("terminal.ask_back", ask.message)):
+        if text.strip():
+            said.append(plain(f"{t(key)}: {shorten(text, 40)} — {t('terminal.message_as_note')}", "yellow"))
     return said
 
 

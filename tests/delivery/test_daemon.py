@@ -99,7 +99,7 @@ def test_an_ask_left_open_is_pushed_once_with_a_link_that_answers_it(askd, recei
     assert "s3cret" not in askd.log
 
 
-def test_the_owners_link_shows_the_conversation_and_warns_of_a_draft(askd, receiver):
+def test_the_owners_link_shows_the_conversation_and_the_draft(askd, receiver, open_page):
     askd.configure(pushUrls=phone(receiver), forwardMinutes=0, baseUrl=BASE_URL)
     (askd.project / ".git").mkdir(exist_ok=True)
     (askd.project / ".git" / "HEAD").write_text("ref: refs/heads/tidy-up\n")
@@ -108,17 +108,21 @@ def test_the_owners_link_shows_the_conversation_and_warns_of_a_draft(askd, recei
     assert askd.owner("POST", f"/api/v1/asks/{ask_id}/messages", {"text": "Why both?"}).status < 300
     page = askd.http("GET", path).text
     assert all(shown in page for shown in ("<bdi>shop<", "<bdi>tidy-up<", "Why both?"))
-    assert not any(hidden in page for hidden in ("<script", str(askd.root), "will not be sent"))
+    assert not any(hidden in page for hidden in ("<script", str(askd.root), "Sent along"))
 
-    drafts = [
-        ({"texts": {"q0.note": " ", "q0.text": "rm a\nrm b"}}, False),
-        ({"texts": {"q0.text": "rm a"}}, True),
-        ({"texts": {"q0.note": "Back up first"}}, True),
-        ({"comments": [{"text": "Not this", "quote": "b", "anchor": [0]}]}, True),
-    ]
-    for at, (draft, warns) in enumerate(drafts, 1):
-        askd.owner("PUT", f"/ui/asks/{ask_id}/draft", {"picks": {}, "texts": {}, "at": at} | draft)
-        assert ("will not be sent" in askd.http("GET", path).text.partition("<form")[0]) is warns
+    texts = {"q0.text": "rm a\nrm c", "q0.note": "Back up first", "message": "Today?"}
+    comments = [{"text": "Not this", "quote": "b", "anchor": [0]}]
+    askd.owner("PUT", f"/ui/asks/{ask_id}/draft", {"picks": {}, "texts": texts, "comments": comments, "at": 1})
+    page = open_page(askd.url + path)
+    assert "Comments: 1" in page.get_by_role("note").inner_text()
+    assert page.get_by_role("textbox", name="Note").input_value() == "Back up first\n\nToday?"
+    page.get_by_role("textbox", name="Note").fill("Backed up")
+    page.get_by_role("button", name="Approve").click()
+    page.get_by_text("recorded").wait_for()
+    result = askd.details(ask_id)
+    assert (result["answers"][0]["text"], result["answers"][0]["note"]) == ("rm a\r\nrm c", "Backed up")
+    assert [comment["text"] for comment in result["comments"]] == ["Not this"]
+    assert "What you had typed" not in askd.owner("GET", f"/ui/asks/{ask_id}").text
 
 
 def test_asks_that_fell_due_while_the_daemon_was_away_share_one_push(askd, receiver):

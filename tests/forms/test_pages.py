@@ -21,7 +21,7 @@ def test_every_kind_is_answered_with_no_script(office, agent, open_page):
     page = open_page(made["url"], java_script_enabled=False, viewport={"width": 390, "height": 800})
     page.get_by_label("Tooling").check()
     page.get_by_role("radio", name="Approve").check()
-    page.get_by_role("spinbutton", name="Budget").fill("99.5")
+    page.get_by_role("textbox", name="Budget").fill("99.5")
     page.get_by_role("textbox", name="Anything else?").fill("<b>Two</b>\nlines")
     page.get_by_role("button", name="Submit").click()
     expect(page.get_by_role("status")).to_have_text("Received")
@@ -131,3 +131,41 @@ def test_no_axe_violations_and_no_sideways_scroll(shared, open_page, request, sc
         page.wait_for_selector(".page-body h1" if path in owned else "h1")
         page.evaluate(AXE.read_text(encoding="utf-8"))
         assert (page.evaluate(VIOLATIONS), page.evaluate(SIDEWAYS)) == ([], []), path
+
+
+def test_a_guest_is_shown_every_mistake_and_can_take_back_an_optional_pick(agent, open_page):
+    source = "# Order\n\n## Price\n@number\n@optional\n\n## Day\n@date\n@optional\n\n## Size\n@optional\n- S\n- L\n"
+    made = agent.call("create_form", {"source": source})
+    page = open_page(made["url"])
+    page.get_by_role("textbox", name="Price").fill("12,50")
+    page.get_by_role("textbox", name="Day").fill("31.12.")
+    page.get_by_role("radio", name="L", exact=True).check()
+    page.get_by_role("radio", name="No answer").check()
+    page.get_by_role("button", name="Submit").click()
+    expect(page.locator(".question > .error")).to_contain_text(["1250 or 12.50", "year-month-day"])
+    expect(page.get_by_role("textbox", name="Day")).to_have_value("31.12.")
+    page.get_by_role("textbox", name="Price").fill("1234567890123456789")
+    page.get_by_label("Calendar").fill("2030-12-31")
+    page.get_by_role("button", name="Submit").click()
+    expect(page.get_by_role("status")).to_have_text("Received")
+
+    german = open_page(made["url"], locale="de-DE", java_script_enabled=False)
+    german.get_by_role("textbox", name="Price").fill("12,50")
+    german.get_by_role("button", name="Submit").click()
+    expect(german.get_by_role("status")).to_have_text("Received")
+    given = [response["data"] for response in agent.call("read_responses", {"slug": made["url"]})["responses"]]
+    assert [{key: value for key, value in each.items() if value} for each in given] == [
+        {"price": 1234567890123456789, "day": "2030-12-31"},
+        {"price": 12.5},
+    ]
+
+
+def test_a_revoked_invitation_gives_the_guest_their_text(agent, mail, open_page):
+    form = {"slug": agent.call("create_form", {"source": SURVEY})["slug"]}
+    agent.call("invite_to_form", form | {"emails": ["late@example.com"]})
+    page = open_page(link_in(mail.next("late@example.com")))
+    page.get_by_role("textbox", name="How is it going?").fill("A <long> story")
+    agent.call("revoke_invite", form | {"email": "late@example.com"})
+    page.get_by_role("button", name="Submit").click()
+    expect(page.get_by_role("heading")).to_contain_text("not valid")
+    expect(page.locator(".user-text")).to_have_text(["A <long> story"])

@@ -21,7 +21,7 @@ def test_all_six_kinds_reach_the_agent(daemon, show):
     click(page, "Next")
     page.get_by_role("textbox", name="What is it called?").fill("Vec<String>\n二行目")
     click(page, "Next")
-    page.get_by_role("spinbutton").fill("3")
+    page.locator("input.number").fill("3")
     click(page, "Next")
     page.get_by_role("radio", name="No", exact=True).check()
     click(page, "Next")
@@ -59,7 +59,7 @@ def test_errors_stand_beside_their_field(daemon, show):
     expect(error).to_be_empty()
     click(page, "Next")
     for text, complaint in (("2.5", "Enter a whole number."), ("10", "It must be at most 9.")):
-        page.get_by_role("spinbutton").fill(text)
+        page.locator("input.number").fill(text)
         click(page, "Next")
         expect(error).to_have_text(complaint)
     assert_not_submitted(page, daemon, ask_id)

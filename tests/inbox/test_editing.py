@@ -58,7 +58,7 @@ def test_control_enter_leads_from_the_text_to_approve(daemon, show):
 def test_the_guest_form_is_edited_with_no_script(daemon, open_page):
     form = Form.model_validate(daemon.details(daemon.ask(COMMAND))["form"])
     html = render(
-        "guest/form.html", "en", form=form, lead="", state=None, problems=(), failure=None, own=None, begun=False
+        "guest/form.html", "en", form=form, lead="", state=None, problems=(), failure=None, own=None, along={}
     )
     page = open_page("about:blank", java_script_enabled=False)
     page.route("**/guest", lambda route: route.fulfill(body=html, content_type="text/html"))

@@ -45,16 +45,16 @@ def test_the_mailed_link_answers_on_a_phone_with_no_javascript(office, open_page
     assert not any(private in page.content() for private in ("shop", "<script", "example.com"))
     assert page.locator("html").bounding_box()["width"] == 390
 
-    for name, role in (("Small", "radio"), ("SSO", "checkbox"), ("Reject", "radio")):
+    for name, role in (("Small", "radio"), ("SSO", "checkbox"), ("Other", "checkbox"), ("Reject", "radio")):
         page.get_by_role(role, name=name).check()
     page.locator('[name="q1.other"]').fill("Support")
     page.locator('[name="q3"]').fill("Two\nlines")
-    page.get_by_role("spinbutton").fill("0")
-    page.get_by_role("spinbutton").press("Enter")  # submits nothing
+    page.get_by_role("textbox", name="Seats?").fill("0")
+    page.get_by_role("textbox", name="Seats?").press("Enter")  # submits nothing
     page.get_by_role("button", name="Submit").click()
     expect(page.get_by_text("It must be at least 1.")).to_be_in_viewport()
     expect(page.locator("[data-name=q2]")).to_be_focused()
-    page.get_by_role("spinbutton").fill("3")
+    page.get_by_role("textbox", name="Seats?").fill("3")
     page.get_by_role("button", name="Submit").click()
     expect(page.get_by_role("status")).to_contain_text("recorded")
 
@@ -131,18 +131,28 @@ def test_a_decline_is_a_cancellation_with_its_reason(office):
     assert (result["status"], result["reason"], "approved" in result) == ("cancelled", "Not my call", False)
 
 
-def test_a_picked_option_wins_over_text_left_in_other_but_a_default_must_be_picked_again(office):
+def test_text_in_an_unticked_other_is_asked_about_unless_it_is_all_there_is(office):
     choice = {"prompt": "Size?", "kind": "choice", "options": ["S", "L"], "allowOther": True}
-    questions = [choice | {"id": "plain"}, choice | {"id": "preset", "default": "S"}]
+    questions = [choice | {"id": "one"}, choice | {"id": "many", "kind": "multi"}, choice | {"id": "bare"}]
     ask = office.client.call("ask_human", {"questions": questions, "approvers": ["torn@example.com"], "wait": False})
-    link, body = office.link_for("torn@example.com"), "q0=1&q0.other=XL&q0.note=Soon&q1=0&q1.other=XS"
-    refused = post(office, link, body)
-    assert refused.status == 400 and 'autofocus data-name="q1"' in refused.text
-    assert 'name="q1.was_other"' in refused.text
-    assert post(office, link, body + "&q1.was_other=true").status == 303
-    result = status(office, ask)
-    assert result["answers"] == {"plain": {"selected": ["L"]}, "preset": {"selected": ["S"]}}
-    assert result["notes"] == {"plain": "Soon\n\nXL", "preset": "XS"}
+    link = office.link_for("torn@example.com")
+    refused = post(office, link, "q0=1&q0.other=XL&q1=0&q1.other=XS&q2.other=M")
+    assert refused.status == 400 and refused.text.count("Pick Other to send this text") == 2
+    assert "XL</textarea>" in refused.text
+    assert post(office, link, "q0=1&q1=0&q1=other&q1.other=XS&q2.other=M").status == 303
+    assert status(office, ask)["answers"] == {
+        "one": {"selected": ["L"]},
+        "many": {"selected": ["S"], "other": "XS"},
+        "bare": {"selected": [], "other": "M"},
+    }
+
+
+def test_a_note_goes_with_a_decline_and_a_reason_with_a_rejection(office):
+    declined, rejected = request(office, "note@example.com"), request(office, "reason@example.com")
+    post(office, office.link_for("note@example.com"), "decline=true&q0.note=Ask+Kim")
+    post(office, office.link_for("reason@example.com"), "q0=false&reason=Too+dear")
+    assert status(office, declined)["reason"] == "Ask Kim"
+    assert office.details(rejected["id"])["answers"][0]["note"] == "Too dear"
 
 
 def test_a_recipient_sees_nothing_of_the_owners_draft(office):

@@ -49,7 +49,7 @@ def _without_extra_renderers(playwright: Playwright) -> str:
 def _is_fault(message: ConsoleMessage) -> bool:
     if message.type != "error" or _DAEMON_AWAY.search(message.text):
         return False
-    return not (_REFUSAL.search(message.text) and re.search("/(api|ui|r)/", message.location["url"]))
+    return not (_REFUSAL.search(message.text) and re.search("/(api|ui|r|f|i)/", message.location["url"]))
 
 
 @pytest.fixture(scope="session")

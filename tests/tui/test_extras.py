@@ -37,7 +37,11 @@ def test_editing_and_asking_back_on_the_full_screen(shared):
         assert shared.result(ask)["status"] == "open"
         terminal.press("y")
         (answer,) = shim.result(call)["answers"]
-    assert (answer["text"], answer["edited"], answer["note"]) == ("cd /tmp\u202e\nrm -r ab\nls", True, "half a note")
+    assert (answer["text"], answer["edited"], answer["note"]) == (
+        "cd /tmp\u202e\r\nrm -r ab\r\nls",
+        True,
+        "half a note",
+    )
 
 
 @needs("tmux")
@@ -57,7 +61,7 @@ def test_editing_and_asking_back_in_plain_prompts(shared):
         terminal.sees("Approve\n   Text to approve (edited)\n   1 ▏ /quit", "(y/n)>")
         assert "QUJD" not in terminal.screen
         terminal.press("y", "Enter")
-        assert shim.result(call)["answers"][0]["text"] == "/quit\n\nls"
+        assert shim.result(call)["answers"][0]["text"] == "/quit\r\n\r\nls"
 
 
 def test_show_and_wait_give_the_final_text_and_all_that_came_with_it(shared):

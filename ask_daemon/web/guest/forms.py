@@ -14,7 +14,7 @@ from ask_daemon.model.form_state import FormState, QuestionState
 from ask_daemon.model.published import Invitation, Published
 from ask_daemon.service.forms.responses import VISITOR_SECONDS, context_of
 from ask_daemon.web.guest.pages import for_people, guest_page
-from ask_daemon.web.guest.posted import read_fields, state_in, text_of
+from ask_daemon.web.guest.posted import answers_in, locale_of, read_fields, state_in, text_of
 from ask_daemon.web.routes import Role, Routes
 from ask_daemon.web.state import Daemon
 
@@ -93,10 +93,10 @@ async def submit(request: web.Request, daemon: Daemon) -> web.StreamResponse:
     # Controls are named by position, so they are read against the version that the page showed.
     version = text_of(fields, "version") or "1"
     seen = library.document(form.slug, int(version)) if version.isdecimal() and len(version) < 10 else None
-    state = state_in(seen.form, fields) if seen else FormState()
+    state = state_in(seen.form, fields, locale_of(request)) if seen else FormState()
     ticket = f"{text_of(fields, 'ticket') or secrets.token_hex(16)} {request.query_string}"
     with contextlib.suppress(InvalidAnswer):
-        if seen and responses.exists(sent := responses.id_for(form, ticket, codec.read_answers(seen.form, state))):
+        if seen and responses.exists(sent := responses.id_for(form, ticket, answers_in(seen.form, state))):
             raise web.HTTPSeeOther(responses.receipt_path(sent))
     if obstacle := _obstacle(request, form, invitation):
         status = 409 if obstacle[1] == 200 else obstacle[1]
@@ -107,7 +107,7 @@ async def submit(request: web.Request, daemon: Daemon) -> web.StreamResponse:
         return await _form_page(request, form, 409, state=kept, failure="forms.changed", unsent=unsent)
 
     try:
-        answers = codec.read_answers(current, state)
+        answers = answers_in(current, state)
         response_id = responses.id_for(form, ticket, answers)
         responses.submit(form, response_id, answers, context_of(form, request.query), invitation or _visitor(request))
     except InvalidAnswer as error:

@@ -1,5 +1,6 @@
 """The frame that every guest page shares."""
 
+import contextlib
 import functools
 
 from aiohttp import web
@@ -9,6 +10,7 @@ from ask_daemon.model.errors import AskdError, NotFound
 from ask_daemon.model.form import Form
 from ask_daemon.model.form_state import FormState
 from ask_daemon.render.i18n import negotiate
+from ask_daemon.web.guest.posted import read_fields, written_in
 from ask_daemon.web.inbox.fragments import html_response
 from ask_daemon.web.routes import Handler
 from ask_daemon.web.state import Daemon
@@ -41,7 +43,7 @@ async def form_page(
 
 
 def for_people(handler: Handler) -> Handler:
-    """Refusals as a page, in place of JSON."""
+    """Refusals as a page, in place of JSON, with whatever was posted for the person to copy."""
 
     @functools.wraps(handler)
     async def handle(request: web.Request, daemon: Daemon) -> web.StreamResponse:
@@ -50,6 +52,10 @@ def for_people(handler: Handler) -> Handler:
         except AskdError as error:
             detail = None if isinstance(error, NotFound) or error.http_status >= 500 else str(error)
             title = "guest.invalid" if isinstance(error, NotFound) else "guest.failed"
-            return await guest_page("notice.html", request, None, error.http_status, title=title, detail=detail)
+            unsent: list[str] = []
+            with contextlib.suppress(AskdError):
+                unsent = written_in(await read_fields(request)) if request.method == "POST" else []
+            shown = {"title": title, "detail": detail, "unsent": unsent}
+            return await guest_page("notice.html", request, None, error.http_status, **shown)
 
     return handle

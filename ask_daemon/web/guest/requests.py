@@ -1,5 +1,7 @@
 """The page behind a personal link."""
 
+import contextlib
+
 from aiohttp import web
 
 from ask_daemon.model import codec
@@ -7,13 +9,12 @@ from ask_daemon.model.actor import Actor
 from ask_daemon.model.answers import InvalidAnswer
 from ask_daemon.model.ask import Ask
 from ask_daemon.model.errors import AlreadySettled, AskdError, Invalid, StorageFailed
-from ask_daemon.model.form import Form
-from ask_daemon.model.form_state import FormState
+from ask_daemon.model.form_state import Draft, FormState
 from ask_daemon.model.lifecycle import Status
 from ask_daemon.render.i18n import translator
 from ask_daemon.service.links import OWNER, holder_name
 from ask_daemon.web.guest.pages import for_people, form_page, guest_language, guest_page
-from ask_daemon.web.guest.posted import read_fields, state_in
+from ask_daemon.web.guest.posted import answers_in, locale_of, read_fields, state_in
 from ask_daemon.web.routes import Role, Routes
 from ask_daemon.web.state import Daemon
 
@@ -40,16 +41,27 @@ async def _open_page(
 ) -> web.Response:
     """Only on the owner's own link does the template get the ask itself."""
     own = ask if request.match_info["holder"] == OWNER else None
-    begun = own and (daemon.attachments.of(own) or _is_begun(own.form, daemon.asks.draft(own)))
-    return await form_page(request, ask.form, state, error, lead=_lead(request, ask), own=own, begun=bool(begun))
+    along = {}
+    if own:
+        draft = _draft(daemon, own)
+        state = state or draft
+        along = {"comments.title": len(codec.read_comments(draft)), "files.title": len(daemon.attachments.of(own))}
+    return await form_page(request, ask.form, state, error, lead=_lead(request, ask), own=own, along=along)
 
 
-def _is_begun(form: Form, draft: object) -> bool:
-    """A draft holds every control, so one that is blank or still has its default does not count."""
-    state = FormState.model_validate(draft or {})
-    entered = zip(form.questions, codec.split_state(form, state), strict=True)
-    is_picked = any(each.picks and each.picks != codec.default_state(question).picks for question, each in entered)
-    return is_picked or bool(codec.unsent_texts(form, state) or codec.read_comments(state))
+def _draft(daemon: Daemon, ask: Ask) -> FormState:
+    """The owner's, or else the defaults. This page has no box for an unsent message, so it is put in a note."""
+    stored = daemon.asks.draft(ask)
+    draft = FormState.model_validate(stored or {})
+    states = codec.split_state(ask.form, draft) if stored else [*map(codec.default_state, ask.form.questions)]
+    uploaded = daemon.attachments.of(ask)
+    unnamed = [file for file in uploaded if not any(file in each.attachments for each in states)]
+    first = states[0]
+    note = "\n\n".join(filter(None, [first.note, draft.message]))
+    states[0] = first.model_copy(update={"note": note, "attachments": (*first.attachments, *unnamed)})
+    state = codec.join_states(ask.form, states, reason=draft.reason)
+    files = {name: [file for file in named if file in uploaded] for name, named in state.attachments.items()}
+    return state.model_copy(update={"comments": draft.comments, "attachments": files})
 
 
 def _is_repeat(ask: Ask, name: str, state: FormState, declines: bool) -> bool:
@@ -59,7 +71,7 @@ def _is_repeat(ask: Ask, name: str, state: FormState, declines: bool) -> bool:
     if declines:
         return ask.status is Status.DECLINED and ask.response.reason == codec.read_reason(ask.form, state)
     try:
-        return codec.read_answers(ask.form, state) == ask.response.answers
+        return answers_in(ask.form, state) == ask.response.answers
     except InvalidAnswer:
         return False
 
@@ -84,17 +96,26 @@ async def show(request: web.Request, daemon: Daemon) -> web.StreamResponse:
 async def submit(request: web.Request, daemon: Daemon) -> web.StreamResponse:
     fields = await read_fields(request)
     ask, name = _ask_and_holder(request, daemon)
-    state, declines = state_in(ask.form, fields), "decline" in fields and ask.form.allow_decline
+    state, declines = state_in(ask.form, fields, locale_of(request)), "decline" in fields and ask.form.allow_decline
+    if request.match_info["holder"] == OWNER:
+        draft = _draft(daemon, ask)
+        state = state.model_copy(update={"comments": draft.comments, "attachments": draft.attachments})
     if ask.status is not Status.OPEN:
         return await _late_page(request, ask, name, state, declines)
     try:
+        comments = codec.read_comments(state)
         if declines:
-            daemon.asks.decline(ask.id, codec.read_reason(ask.form, state), Actor.link_holder(name))
+            daemon.asks.decline(ask.id, codec.read_reason(ask.form, state), Actor.link_holder(name), comments)
         else:
-            daemon.asks.answer(ask.id, codec.read_answers(ask.form, state), Actor.link_holder(name))
+            daemon.asks.answer(ask.id, answers_in(ask.form, state), Actor.link_holder(name), comments)
     except AlreadySettled:
         return await _late_page(request, daemon.asks.get(ask.id), name, state, declines)
     except (Invalid, StorageFailed) as error:
         shown = error if isinstance(error, Invalid) else StorageFailed("Your answer was not stored. Please try again.")
         return await _open_page(request, daemon, ask, state, shown)
+    if request.match_info["holder"] == OWNER and daemon.asks.draft(ask):
+        # Or the inbox would offer the texts as they stood before as not sent.
+        with contextlib.suppress(StorageFailed):
+            sent = Draft(**dict(state), at=daemon.asks.clock() * 1000)
+            daemon.asks.save_draft(ask.id, sent.model_dump(exclude_none=True))
     raise web.HTTPSeeOther(request.path)

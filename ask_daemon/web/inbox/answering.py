@@ -35,7 +35,8 @@ async def answer(request: web.Request, daemon: Daemon) -> web.StreamResponse:
     try:
         answers = codec.read_answers(ask.form, state)
     except InvalidAnswer as error:
-        body = {"error": str(error), "code": error.code, "problems": _listed(error, ask, request, daemon)}
+        problems = _listed(error, ask, request, daemon)
+        body = {"error": problems[0]["message"], "code": error.code, "problems": problems}
         return web.json_response(body, status=error.http_status)
     daemon.asks.answer(ask.id, answers, owner_of(request), comments=codec.read_comments(state))
     return web.json_response({})

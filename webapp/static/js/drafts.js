@@ -10,6 +10,7 @@ import { load, store, storedUnder } from "./storage.js";
  * @property {Record<string, string>} texts
  * @property {Record<string, string[]>} [attachments]
  * @property {import("./extras/anchors.js").Comment[]} [comments]
+ * @property {string} [locale] by which numbers are read
  */
 /** @typedef {FormState & {step: number, at: number}} Draft */
 

@@ -1,11 +1,12 @@
 /** An open ask's form: its steps, its draft, and submitting it. */
 
-import { fetchJson } from "./connection.js";
+import { fetchJson, ignoreOfflineOrGone } from "./connection.js";
 import { all, closest, markCurrent, maybe, one } from "./dom.js";
 import { saveDraft, unsentDraft } from "./drafts.js";
 import { showDraftExtras, startAction, thread } from "./extras.js";
 import { showError } from "./feedback.js";
 import { t } from "./i18n.js";
+import { importLazily } from "./lazy.js";
 import { isQueued, submit, unqueue } from "./outbox.js";
 import { Question } from "./question.js";
 
@@ -58,6 +59,8 @@ export class AskForm {
       ...[...this.uploaded.keys()].filter((file) => !named.includes(file)),
     );
     this.showQueue();
+    if (maybe(element, ".date"))
+      importLazily("date-picker").then(({ addDatePickers }) => addDatePickers(element), ignoreOfflineOrGone);
     if (this.review && this.#draftAt) this.#check();
   }
 
@@ -98,7 +101,7 @@ export class AskForm {
     else this.#focusSubmit();
     const step = this.step;
     if (!(await this.#check()) || !question?.problems.length || this.isLocked) return;
-    if (this.step === step) this.#showProblems([question], question.problems);
+    if (this.step === step) this.#showProblems([question]);
     else question.showProblems();
   }
 
@@ -133,7 +136,7 @@ export class AskForm {
 
   /** Fill in what was answered before. Approve and Reject only take the focus. @param {Question} question */
   usePreviousAnswer(question) {
-    const prefill = JSON.parse(maybe(question.element, "[data-state]")?.dataset.state ?? "null");
+    const prefill = JSON.parse(maybe(question.element, "[data-prefill]")?.dataset.prefill ?? "null");
     if (!prefill) return;
     question.fill(prefill);
     this.changed(question);
@@ -175,9 +178,11 @@ export class AskForm {
   toggleDecline(open) {
     const panel = maybe(this.element, ".decline");
     if (!panel) return;
-    const isOpen = panel.classList.toggle("open", open);
+    const isWanted = open ?? !panel.classList.contains("open");
+    // A reason goes along with an answer too, so it stays in sight.
+    const isOpen = panel.classList.toggle("open", isWanted || Boolean(this.#state().texts.reason?.trim()));
     one(this.element, "[data-action=decline]").ariaExpanded = String(isOpen);
-    if (isOpen) one(panel, "textarea").focus();
+    if (isWanted) one(panel, "textarea").focus();
     else this.focus(false);
   }
 
@@ -188,8 +193,10 @@ export class AskForm {
       this.current.decision = button === this.decisions[0];
     }
     if (this.questions.some(({ isMissing }) => isMissing)) {
-      this.#showProblems(this.questions, []);
-      this.#check().then((isCurrent) => isCurrent && this.#showEveryProblem());
+      for (const question of this.questions) if (question.isMissing) question.problems = [];
+      this.#showProblems(this.questions);
+      const step = this.step;
+      this.#check().then((isCurrent) => isCurrent && this.step === step && this.#showProblems(this.questions));
     } else if (!this.#blockedByUnsentMessage("note")) this.#send("answer");
   }
 
@@ -263,7 +270,7 @@ export class AskForm {
   #state() {
     const attachments = Object.fromEntries(this.questions.map(({ name, files }) => [name, files]));
     /** @type {import("./drafts.js").FormState} */
-    const state = { picks: {}, texts: {}, attachments, comments: this.comments };
+    const state = { picks: {}, texts: {}, attachments, comments: this.comments, locale: navigator.language };
     for (const control of this.#controls()) {
       if (control.matches("[data-editable]") && control.value === control.defaultValue) continue;
       if (!control.matches(".pick > input")) state.texts[control.name] = control.value;
@@ -295,18 +302,14 @@ export class AskForm {
     submit(this.id, { action, state: this.#stateToSend() });
   }
 
-  /** Mark those of the questions that are invalid, and go to the first. @param {Question[]} questions @param {Problem[]} found */
-  #showProblems(questions, found) {
+  /** Mark those of the questions that are invalid, and go to the first. @param {Question[]} questions */
+  #showProblems(questions, found = questions.flatMap(({ problems }) => problems)) {
     for (const question of questions) question.setProblems(found);
     for (const question of questions) question.showProblems();
     const first = questions.find(({ problems }) => problems.length);
     if (!first) return;
     this.goTo(this.questions.indexOf(first));
     first.focusProblem();
-  }
-
-  #showEveryProblem() {
-    for (const question of this.questions) question.showProblems();
   }
 
   #focusSubmit() {

@@ -31,7 +31,8 @@ export async function openSettings(path = "/ui/settings") {
       const shown = one(element, `#${control.id}`);
       const { checked, value } = control;
       if (shown.innerHTML !== control.innerHTML) shown.replaceChildren(...control.childNodes);
-      if (shown !== editing && !shown.ariaInvalid) Object.assign(shown, shown.type === "checkbox" ? { checked } : { value });
+      if (shown !== editing && !shown.ariaInvalid)
+        Object.assign(shown, shown.type === "checkbox" ? { checked } : { value });
       if (control.placeholder) shown.placeholder = control.placeholder;
     }
     for (const about of all(fresh, "[data-about]")) {
