@@ -3,28 +3,29 @@
 import io
 import sys
 
+_HOOK_FLAGS = {"--home": "home", "--role": "role", "--url": "url", "--token-file": "token_file"}
+
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     match sys.argv[1:]:
-        case ["hook", name]:
-            _exit_with_hook(name, None)
-        case ["hook", name, "--home", home]:
-            _exit_with_hook(name, home)
+        case ["hook", name, *words] if len(words) % 2 == 0 and _HOOK_FLAGS.keys() >= set(words[::2]):
+            flags = zip(words[::2], words[1::2], strict=True)
+            _exit_with_hook(name, {_HOOK_FLAGS[flag]: value for flag, value in flags})
     from ask_daemon.cli.group import run
 
     sys.exit(run())
 
 
-def _exit_with_hook(name: str, home: str | None) -> None:
+def _exit_with_hook(name: str, flags: dict[str, str]) -> None:
     """A hook as `askd install` writes it runs without click. This returns if the client has none."""
     from ask_daemon import integrations
-    from ask_daemon.hooks.run import run
+    from ask_daemon.hooks.run import Flags, run
 
     if (client := integrations.load(name)) and client.hooks:
-        sys.exit(run(client.name, client.hooks, home))
+        sys.exit(run(client.name, client.hooks, Flags(**flags)))
 
 
 def __getattr__(name: str) -> object:

@@ -102,9 +102,7 @@ class Client:
                     raise
                 time.sleep(0.2)
 
-    def ask(
-        self, arguments: Mapping[str, Any], name: str, *, will_wait: bool, route: str = "/api/v1/asks"
-    ) -> dict[str, Any]:
+    def ask(self, arguments: Mapping[str, Any], name: str, *, will_wait: bool) -> dict[str, Any]:
         """Open an ask; its result object, at once."""
         introduction: dict[str, Any] = {"name": name, "folder": project.folder(), "branch": project.branch()}
         introduction |= {"keepsId": not will_wait, "timeoutMs": os.environ.get("ASKD_TIMEOUT_MS") or None}
@@ -114,7 +112,7 @@ class Client:
         # With a key, a request that is repeated after a crash finds its own ask.
         has_key = arguments.get("idempotencyKey") or arguments.get("idempotency_key")
         body = arguments if has_key else {**arguments, "idempotencyKey": os.urandom(16).hex()}
-        return dict(self.request_with_retry("POST", route, body, {"Askd-Agent": json.dumps(introduction)}))
+        return dict(self.request_with_retry("POST", "/api/v1/asks", body, {"Askd-Agent": json.dumps(introduction)}))
 
     def wait(
         self,

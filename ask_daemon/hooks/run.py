@@ -1,51 +1,70 @@
-"""One run of a hook. To a client, no output means "prompt as usual" and exit status 2 means "block"."""
+"""One run of a hook. To a client, no output means "go on as usual" and exit status 2 means "block"."""
 
 import contextlib
 import json
 import os
-import select
-import signal
 import sys
-import threading
-from collections.abc import Mapping
-from typing import Any
+from typing import NamedTuple
 
-from ask_daemon.client.api import Client
-from ask_daemon.client.signals import interrupt_on_termination
 from ask_daemon.config import textfile
-from ask_daemon.hooks.files import permission_request, project_root
-from ask_daemon.integrations.base import HOOK_WAIT_SECONDS, Hooks, Json, Prompt, ToolCall
+from ask_daemon.hooks.files import project_root
+from ask_daemon.hooks.link import Link
+from ask_daemon.integrations.base import HOOK_WAIT_SECONDS, Hooks, Json, Listener, Prompt, Report
 from ask_daemon.model.errors import AskdError, Invalid
 from ask_shim import project
-from ask_shim.connection import DaemonError
+from ask_shim.connection import DaemonError, Unreachable
 
-FAILED = 1  # the client shows the error, and goes on to its own prompt
-CHECK_SECONDS = 2  # how often to look whether the prompt was settled in the client
+FAILED = 1  # the client shows the error, and goes on as usual
 
 
-def run(name: str, hooks: Hooks, home: str | None = None, timeout: float = HOOK_WAIT_SECONDS) -> int:
+class Flags(NamedTuple):
+    home: str | None = None
+    role: str | None = None
+    url: str | None = None
+    token_file: str | None = None
+
+
+def run(name: str, hooks: Hooks, flags: Flags, timeout: float = HOOK_WAIT_SECONDS) -> int:
     """Handle the event on standard input for the client called `name`; the exit status."""
-    if home := home or os.environ.get("ASKD_HOME"):
+    if home := flags.home or os.environ.get("ASKD_HOME"):
         os.environ["ASKD_HOME"] = os.path.abspath(os.path.expanduser(home))  # before the directory changes
     try:
-        interrupt_on_termination()
-        event = _read_event()
+        event, token = _read_event(), _read_token(flags.token_file)
         if isinstance(cwd := event.get("cwd"), str):
             with contextlib.suppress(OSError, ValueError):  # the agent may have deleted it
                 os.chdir(cwd)
         else:
             cwd = project.folder() or ""
-        if prompt := hooks.read(event):
-            result = _ask(name, hooks, prompt, cwd, timeout)
-            if result["status"] == "answered":
-                print(json.dumps(prompt.decide(result)), flush=True)
+        if (step := hooks.read(event, flags.role)) is None:
+            return 0
+        root = project_root(hooks)
+        with contextlib.chdir(root) if root else contextlib.nullcontext():  # an agent is filed under its project
+            link = Link(name, hooks.origin(event), flags.url or os.environ.get("ASKD_URL"), token)
+        with contextlib.closing(link):
+            if isinstance(step, Prompt):
+                from ask_daemon.hooks.asking import ask
+
+                ask(link, step, cwd, root, timeout)
+            elif link.origin.session:
+                return _follow(link, step, timeout)
     except KeyboardInterrupt:
         pass
     except (AskdError, DaemonError, OSError) as error:
         from ask_daemon.render.plain import inert
 
-        print(inert(f"askd left this prompt to the client: {error}"), file=sys.stderr)
+        print(inert(f"askd left this to the client: {error}"), file=sys.stderr)
         return FAILED
+    return 0
+
+
+def _follow(link: Link, step: Report | Listener, timeout: float) -> int:
+    """A daemon that is not there is no failure: the client would show it at every turn."""
+    with contextlib.suppress(Unreachable):
+        if isinstance(step, Listener):
+            from ask_daemon.hooks.listening import listen
+
+            return listen(link, step, timeout)
+        link.report(step)
     return 0
 
 
@@ -59,29 +78,8 @@ def _read_event() -> Json:
     return event
 
 
-def _ask(name: str, hooks: Hooks, prompt: Prompt, cwd: str, timeout: float) -> Json:
-    """The ask's last result. The ask lasts no longer than this process, however that ends."""
-    root = project_root(hooks)
-    if isinstance(prompt.subject, ToolCall):
-        route, body = "/api/v1/prompts", permission_request(prompt.subject, cwd, root)
-    else:
-        route, body = "/api/v1/asks", {"questions": prompt.subject.questions}
-    if root:
-        os.chdir(root)  # an ask is filed under the working directory
-
-    def give_up(result: Mapping[str, Any]) -> bool:
-        return bool(result.get("unseen") or (prompt.settled_in_client and prompt.settled_in_client()))
-
-    with contextlib.closing(Client(owner=False, lease=True)) as client:
-        opened = client.ask(body, name, will_wait=True, route=route)
-        threading.Thread(target=_end_with_the_client, daemon=True).start()
-        return client.wait_or_cancel(opened, give_up=give_up, interval=CHECK_SECONDS, timeout=timeout)
-
-
-def _end_with_the_client() -> None:
-    """A client that dies sends no signal, but it stops reading the hook's output."""
-    if sys.platform != "win32":
-        output = select.poll()
-        output.register(sys.stdout, 0)
-        if any(events & (select.POLLERR | select.POLLHUP) for _, events in output.poll()):
-            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+def _read_token(path: str | None) -> str | None:
+    if not path:
+        return os.environ.get("ASKD_TOKEN", "").strip() or None
+    with open(os.path.expanduser(path), "rb") as file:
+        return textfile.decode(file.read(), path).strip()

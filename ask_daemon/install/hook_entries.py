@@ -4,6 +4,7 @@ import re
 import shlex
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,8 @@ from ask_daemon.install.changes import PendingEdits
 from ask_daemon.install.documents import Json
 from ask_daemon.install.launch import own_command
 from ask_daemon.integrations import all_clients
-from ask_daemon.integrations.base import HOOK_WAIT_SECONDS, Integration
+from ask_daemon.integrations.base import Integration
 from ask_shim.places import Places
-
-# The client waits longer than the hook does, so that the hook ends by itself and withdraws its ask.
-CLIENT_TIMEOUT_SECONDS = HOOK_WAIT_SECONDS + 120
 
 _HOOKS = {name: client.hooks for name, client in all_clients().items() if client.hooks}
 _OUR_MATCHERS = [None, *(hook.matcher for hooks in _HOOKS.values() for hook in hooks.events)]
@@ -26,10 +24,10 @@ _OUR_COMMAND = re.compile(
 Entries = dict[str, list[dict[str, Any]]]  # by event
 
 
-def add(edits: PendingEdits, client: Integration, project: Path | None) -> None:
-    """Entries that askd wrote earlier are replaced."""
+def add(edits: PendingEdits, client: Integration, project: Path | None, flags: Sequence[str] = ()) -> None:
+    """Entries that askd wrote earlier are replaced. `flags` are for `askd hook`."""
     if document := _document(edits, client, project):
-        wanted = entries_for(client, own_command("askd", "ask_daemon.cli"))
+        wanted = entries_for(client, own_command("askd", "ask_daemon.cli"), flags)
         _discard(document, keep=wanted)
         for event, entries in wanted.items():
             for entry in entries:
@@ -57,21 +55,24 @@ def _discard(document: Json, keep: Entries) -> None:
         document.discard(("hooks", event), lambda entry: is_ours(entry) and entry not in kept)  # noqa: B023 (called at once)
 
 
-def entries_for(client: Integration, askd_command: list[str]) -> Entries:
+def entries_for(client: Integration, askd_command: list[str], flags: Sequence[str] = ()) -> Entries:
     """Empty for a client that has no hooks."""
+    if not client.hooks:
+        return {}
     home = Places().home
-    # A flag, since every shell has its own way to set a variable.
-    words = [*askd_command, "hook", client.name, *(["--home", home] if home else [])]
-    command = {
-        "type": "command",
-        "command": shell_line(words, client, sys.platform),
-        "timeout": CLIENT_TIMEOUT_SECONDS,
-        "statusMessage": "Waiting for your answer in askd",
-    }
-    return {
-        hook.event: [({"matcher": hook.matcher} if hook.matcher else {}) | {"hooks": [dict(command)]}]
-        for hook in (client.hooks.events if client.hooks else ())
-    }
+    # Flags, since every shell has its own way to set a variable.
+    words = [*askd_command, "hook", client.name, *(["--home", home] if home else []), *flags]
+    entries: Entries = {}
+    for hook in client.hooks.events:
+        command = {
+            "type": "command",
+            "command": shell_line([*words, *(["--role", hook.role] if hook.role else [])], client, sys.platform),
+            "timeout": hook.timeout * client.hooks.timeout_per_second,
+            **hook.options,
+        }
+        entry = ({"matcher": hook.matcher} if hook.matcher else {}) | {"hooks": [command]}
+        entries.setdefault(hook.event, []).append(entry)
+    return entries
 
 
 def shell_line(words: list[str], client: Integration, platform: str) -> str:

@@ -3,13 +3,13 @@
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 SERVER = "askd"
 # They reach nobody but the owner. Approving the server as a whole would cover `people` and `forms` too.
 OWNER_TOOLS = ("ask_user", "ask_status", "ask_cancel", "ask_templates")
 HOURS = 3600
-HOOK_WAIT_SECONDS = 1 * HOURS
+HOOK_WAIT_SECONDS = 20 * 24 * HOURS  # clients keep a timeout in milliseconds, in 31 bits
 
 Json = dict[str, Any]
 Location = Callable[[Path | None], Path]  # the user's file, or that of the project whose folder is given
@@ -51,18 +51,73 @@ class ToolCall(NamedTuple):
     leaves_sandbox: bool = False  # for a client that does not say so in the input
 
 
+class Accepts(NamedTuple):
+    """What the client can take with an approval. The daemon reads it as `model.action.Accepts`."""
+
+    note: bool = False
+    edit: str | None = None
+    modes: tuple[str, ...] = ()
+
+
 class Prompt(NamedTuple):
     """Something that the client would ask in its own interface."""
 
     subject: Questions | ToolCall
     decide: Callable[[Json], Json]  # from an answered ask's result to what the hook prints
-    settled_in_client: Callable[[], bool] | None = None  # polled, where the client shows its own prompt meanwhile
+    settled_in_client: Callable[[], bool] | None = None  # polled
+    accepts: Accepts = Accepts()
+    hides_own_prompt: bool = False  # while the hook waits, so the hook must not wait where nobody can answer
+
+
+class Report(NamedTuple):
+    """What an event says of its agent. The daemon reads it as `model.agents.Report`."""
+
+    state: Literal["working", "waiting", "idle", "ended"] | None = None
+    last_message: str | None = None
+    finished: bool = False
+    title: str | None = None
+    prompt: str | None = None
+    takes_messages: bool | None = None
+    alone: bool = False
+    at: float | None = None  # if the event has no time of its own, the hook's start stands in
+
+
+class Listener(NamedTuple):
+    """A wait for the person's next message."""
+
+    # Hands the text to the client, and returns the hook's exit status. It raises `AskdError` or `OSError` if it cannot.
+    deliver: Callable[[str], int]
+    report: Report | None = None  # sent first
+    holds_turn: bool = False  # the client waits for the hook, so it listens only while the person is away
+
+
+Step = Prompt | Report | Listener
+
+
+class Origin(NamedTuple):
+    """Whose event it is."""
+
+    session: str | None
+    client_pid: int | None  # of the client, or of a shell that it has started
+    environ: Mapping[str, str] = {}  # of the process that has the terminal; empty if that is unknown
+
+
+def parent_origin(event: Json) -> Origin:
+    """For a client that runs its hooks from the process that has its terminal."""
+    return Origin(text_in(event, "session_id"), os.getppid(), os.environ)
+
+
+def text_in(event: Json, key: str) -> str | None:
+    return value if isinstance(value := event.get(key), str) and value else None
 
 
 class Hook(NamedTuple):
     event: str
-    read: Callable[[Json], Prompt | None]  # from the hook's input; None leaves the event to the client
+    read: Callable[[Json], Step | None]  # from the hook's input; None leaves the event to the client
     matcher: str | None = None
+    role: str | None = None  # its `--role`, which tells apart the hooks of one event
+    timeout: int = HOOK_WAIT_SECONDS + 120  # the client's, in seconds; longer, so that a hook ends by itself
+    options: Mapping[str, object] = {}  # more keys for its entry, such as "async"
 
 
 class Hooks(NamedTuple):
@@ -71,9 +126,12 @@ class Hooks(NamedTuple):
     note: str  # what the user must do once they are installed
     project_variable: str | None = None  # names the project's folder in a hook's environment
     uses_git_bash: bool = False  # to run hooks on Windows
+    timeout_per_second: int = 1
+    origin: Callable[[Json], Origin] = parent_origin
 
-    def read(self, event: Json) -> Prompt | None:
-        hook = next((hook for hook in self.events if hook.event == event.get("hook_event_name")), None)
+    def read(self, event: Json, role: str | None = None) -> Step | None:
+        wanted = (event.get("hook_event_name"), role)
+        hook = next((hook for hook in self.events if (hook.event, hook.role) == wanted), None)
         return hook.read(event) if hook else None
 
 
@@ -95,6 +153,7 @@ class Integration(NamedTuple):
     allow_lists: tuple[AllowList, ...] = ()
     permissions: tuple[str, ...] = ()  # keys of the file's "permission" object to set to "allow"
     hooks: Hooks | None = None
+    marks_messages: bool = False  # a message that wakes it is marked as not being the user's input
     has_projects: bool = True
     note: str = ""
     project_note: str = ""

@@ -9,6 +9,7 @@ from ask_daemon.model.errors import Invalid
 ASKING_TOOLS = frozenset(
     {*OWNER_TOOLS, "ask", "ask_user_question_plus", "user_prompt", "ask_human", "request_approval"}
 )
+WAITING = {"statusMessage": "Waiting for your answer in askd"}
 
 
 def hook_output(event: Json, fields: Json) -> Json:
@@ -32,7 +33,7 @@ def _only_asks(tool: str) -> bool:
 
 
 def permission_output(event: Json, result: Json, **if_allowed: object) -> Json:
-    (answer,) = result["answers"]
+    answer = result["answers"][0]
     if answer["approved"] is True:
         return hook_output(event, {"decision": {"behavior": "allow", **if_allowed}})
     note = f" Their note: {text}" if (text := note_text(answer, result)) else ""

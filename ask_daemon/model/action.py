@@ -1,6 +1,6 @@
 """The tool call that a permission prompt is about."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -25,10 +25,19 @@ class Checkout(Value):
     credential: str = ""  # set by the daemon
 
 
+class Accepts(Value):
+    """What the client can take with an approval. A rejection always takes a note."""
+
+    note: bool = False
+    edit: str | None = None  # the key of the input whose text may be changed
+    modes: tuple[Literal["default", "acceptEdits"], ...] = ()  # that may follow a plan
+
+
 class PermissionRequest(Value):
     """An action, with what its hook saw on the disk. The daemon may be on another machine, and reads no file for it."""
 
     action: Action
+    accepts: Accepts = Accepts()
     project: str | None = None  # the project's folder, with links resolved
     real_paths: dict[str, str] = {}  # noqa: RUF012 (where `cwd` and each path in the input lead)
     file_text: str | None = None  # of the file to edit: empty if it is new, None if it cannot be read

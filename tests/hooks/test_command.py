@@ -78,7 +78,7 @@ def test_an_ask_settled_without_an_answer_decides_nothing(shared, event, action)
 
 def test_a_wait_stays_open_from_one_poll_to_the_next(shared, tmp_path):
     (event := tmp_path / "event.json").write_text(json.dumps(BASH | {"tool_input": {"command": "steady"}}))
-    brisk = "from ask_daemon.hooks import run; run.CHECK_SECONDS = 0.4; import ask_daemon.cli.__main__"
+    brisk = "from ask_daemon.hooks import asking; asking.CHECK_SECONDS = 0.4; import ask_daemon.cli.__main__"
     with event.open() as given:
         hook = shared.spawn(sys.executable, "-c", brisk, "hook", "codex", stdin=given)
     ask_id = shared.waiting("Bash: steady")

@@ -10,6 +10,7 @@ from ask_daemon.integrations.base import (
     HOURS,
     OWNER_TOOLS,
     SERVER,
+    Accepts,
     AllowList,
     Hook,
     Hooks,
@@ -23,7 +24,7 @@ from ask_daemon.integrations.base import (
 )
 from ask_daemon.integrations.calls import PLAN_TOOL, QUESTION_TOOL, plan_in
 from ask_daemon.integrations.folders import from_variable
-from ask_daemon.integrations.prompts import hook_output, note_text, permission_output, read_permission_request
+from ask_daemon.integrations.prompts import WAITING, hook_output, note_text, permission_output, read_permission_request
 from ask_daemon.model.errors import Invalid
 from ask_daemon.model.results import answer_lines
 
@@ -90,7 +91,7 @@ def _read_plan(event: Json) -> Prompt | None:
         approved = f"{plan.rstrip()}\n\n## The user's note on approving this plan\n\n{note}\n" if note else plan
         return permission_output(event, result, updatedInput=given | {"plan": approved})
 
-    return Prompt(ToolCall(PLAN_TOOL, given | {"plan": plan}), decide)
+    return Prompt(ToolCall(PLAN_TOOL, given | {"plan": plan}), decide, accepts=Accepts(note=True))
 
 
 def _read_plan_file(path: object) -> str:
@@ -157,9 +158,13 @@ CLIENT = Integration(
         AllowList(_settings_file, ("permissions", "allow"), tuple(f"mcp__{SERVER}__{tool}" for tool in OWNER_TOOLS)),
         AllowList(_settings_file, ("enabledMcpjsonServers",), (SERVER,), project_only=True),
     ),
+    marks_messages=True,
     hooks=Hooks(
         _settings_file,
-        (Hook("PreToolUse", _read_questions, QUESTION_TOOL), Hook("PermissionRequest", _read_permission_request)),
+        (
+            Hook("PreToolUse", _read_questions, QUESTION_TOOL, options=WAITING),
+            Hook("PermissionRequest", _read_permission_request, options=WAITING),
+        ),
         note=(
             "Restart Claude Code. Its questions and permission prompts then come to the inbox; "
             "decline one there to answer it in Claude Code."

@@ -15,7 +15,7 @@ from ask_daemon.integrations.base import (
     WaitBudget,
 )
 from ask_daemon.integrations.folders import from_variable
-from ask_daemon.integrations.prompts import read_permission_request
+from ask_daemon.integrations.prompts import WAITING, read_permission_request
 
 
 def _folder(project: Path | None) -> Path:
@@ -24,8 +24,10 @@ def _folder(project: Path | None) -> Path:
 
 def _read_permission_request(event: Json) -> Prompt | None:
     """Codex calls every shell "Bash". It sends no sandbox flag, but a description is its reason for leaving."""
-    prompt = read_permission_request(event)
-    if prompt is None or event["tool_name"] != "Bash":
+    if not (prompt := read_permission_request(event)):
+        return None
+    prompt = prompt._replace(hides_own_prompt=True)
+    if event["tool_name"] != "Bash":
         return prompt
     given = event["tool_input"]
     leaves_sandbox = isinstance(given, dict) and bool(given.get("description"))
@@ -49,7 +51,7 @@ CLIENT = Integration(
     },
     hooks=Hooks(
         lambda project: _folder(project) / "hooks.json",
-        (Hook("PermissionRequest", _read_permission_request),),
+        (Hook("PermissionRequest", _read_permission_request, options=WAITING),),
         note=(
             "Codex skips a hook until you trust it: start Codex, run /hooks, and trust askd's. "
             "Do so again whenever its command changes."

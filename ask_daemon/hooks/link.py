@@ -1,0 +1,90 @@
+"""A hook's requests to the daemon. Each names the agent that it speaks for."""
+
+import json
+import socket
+import time
+
+from ask_daemon.hooks.surroundings import start_time, terminal
+from ask_daemon.integrations.base import Json, Origin, Report
+from ask_shim import discovery, project, runtime
+from ask_shim.connection import Connection, Unreachable
+from ask_shim.places import Places
+
+REPLY_SECONDS = 5
+LAST_MESSAGE_CHARACTERS, PROMPT_CHARACTERS = 100_000, 1000  # the daemon keeps no more
+RETRY_PAUSE_SECONDS = 0.25
+
+
+class Stopped(Unreachable):
+    """No daemon is running, and none has crashed."""
+
+
+class Link:
+    def __init__(self, client: str, origin: Origin, url: str | None, token: str | None) -> None:
+        self.origin, self.is_local = origin, not url
+        self.introduction: Json = {
+            "name": client,
+            "session": origin.session,
+            "clientPid": origin.client_pid,
+            "host": socket.gethostname(),
+            "folder": project.folder(),
+            "branch": project.branch(),
+        }
+        self._connection = Connection(url.rstrip("/"), token) if url else None
+
+    def start_daemon(self) -> None:
+        """Unless it is running, or is elsewhere."""
+        if self.is_local:
+            self._connection = discovery.find_or_start(Places())
+
+    def restart_crashed_daemon(self) -> None:
+        """Only a crash leaves the runtime file behind with nobody holding the lock."""
+        from ask_shim.launch import is_locked
+
+        if self.is_local and not is_locked(places := Places()) and runtime.read(places):
+            self.start_daemon()
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+
+    def request(self, method: str, path: str, body: Json | None = None, seconds: float = REPLY_SECONDS) -> Json:
+        """It starts no daemon."""
+        if self._connection is None:
+            if not (found := runtime.read(Places())):
+                raise Stopped("askd is not running.")
+            self._connection = Connection(found.url, found.local_token, found)
+        # UTF-8, since escapes would triple the size of most languages. Half an emoji still needs its escape.
+        data = None if body is None else json.dumps(body, ensure_ascii=False).encode(errors="backslashreplace")
+        headers = {"Askd-Agent": json.dumps(self.introduction)}
+        try:
+            return dict(self._connection.request(method, path, data, timeout=seconds, headers=headers))
+        except Unreachable:
+            if self.is_local:
+                self._connection = None  # its successor has other tokens
+            raise
+
+    def request_with_retry(self, path: str, body: Json, patience: float) -> Json:
+        """A POST that is safe to repeat."""
+        deadline = time.monotonic() + patience
+        while True:
+            try:
+                return self.request("POST", path, body)
+            except Unreachable:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(RETRY_PAUSE_SECONDS)
+
+    def report(self, report: Report, patience: float = 0) -> Json:
+        body = {
+            "state": report.state,
+            "at": report.at or start_time(),
+            "lastMessage": report.last_message and report.last_message[-LAST_MESSAGE_CHARACTERS:],
+            "finished": report.finished,
+            "title": report.title,
+            "prompt": report.prompt and report.prompt.strip()[:PROMPT_CHARACTERS],
+            "terminal": terminal(self.origin),
+            "takesMessages": report.takes_messages,
+            "alone": report.alone,
+        }
+        return self.request_with_retry("/api/v1/agent/reports", body, patience)
