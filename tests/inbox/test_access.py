@@ -105,3 +105,10 @@ def test_a_terminal_hears_changes_with_no_proof_step(daemon):
 @pytest.mark.parametrize("message", ['{"token": "AGENT"}', '{"token": 5}', "[]", "not json"])
 def test_the_socket_refuses_everyone_else(daemon, message):
     assert converse(daemon, message.replace("AGENT", daemon.token("agent"))) == [4401]
+
+
+def test_scripts_are_served_without_their_types_and_only_when_changed(daemon):
+    reply = daemon.http("GET", "/static/js/dom.js")
+    assert "export function one(" in reply.text
+    assert "@param" not in reply.text
+    assert daemon.http("GET", "/static/js/dom.js", headers={"If-None-Match": reply.headers["ETag"]}).status == 304

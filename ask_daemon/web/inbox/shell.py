@@ -1,6 +1,8 @@
 """The shell: its empty page, static files and list of keys, and the exchange of a sign-in code."""
 
+import hashlib
 import json
+import re
 import secrets
 
 from aiohttp import web
@@ -20,6 +22,7 @@ routes = Routes()
 # Spelled out, because the Windows registry can make `mimetypes` call a script plain text.
 _TYPES = {".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8", ".svg": "image/svg+xml"}
 _ON_DEMAND = ("js/admin/", "js/guest/", "js/extras/", "js/history-view.js", "js/settings-view.js")
+_JSDOC = re.compile(rb"^ */\*\*.*?\*/", re.MULTILINE | re.DOTALL)
 _STATIC = WEBAPP / "static"
 _FILES = {path.relative_to(_STATIC).as_posix(): path for path in sorted(_STATIC.rglob("*")) if path.suffix in _TYPES}
 
@@ -48,7 +51,13 @@ async def static_file(request: web.Request, daemon: Daemon) -> web.StreamRespons
     path = _FILES.get(request.match_info["name"])
     if path is None:
         raise NotFound("There is no such file.")
-    return web.FileResponse(path, headers={"Content-Type": _TYPES[path.suffix], "Cache-Control": "no-cache"})
+    # Types are for the checker, and are a good part of the first load. Lines keep their numbers.
+    body = _JSDOC.sub(lambda comment: b"\n" * comment[0].count(b"\n"), path.read_bytes())
+    etag = f'"{hashlib.sha256(body).hexdigest()[:32]}"'
+    headers = {"Content-Type": _TYPES[path.suffix], "Cache-Control": "no-cache", "ETag": etag}
+    if request.headers.get("If-None-Match") == etag:
+        return web.Response(status=304, headers=headers)
+    return web.Response(body=body, headers=headers)
 
 
 @routes.add("GET", "/ui/keys", Role.OWNER)
