@@ -14,6 +14,7 @@ class Actions:
         self.page: Page | None = None  # None until the keyboard has been still
         self.box = TextBox(lambda: self.is_typing, self.clear_problem)
         self.digits = self.problem = ""
+        self._typed_at: Page | None = None  # it got text with nowhere to go, so a digit may have been part of that
         self._suspended_box: BoxKind | None = None  # while the text has the whole screen
 
     @property
@@ -107,11 +108,22 @@ class Actions:
 
     # Answering
 
+    def stray_key(self, page: Page, text: str) -> None:
+        if text.isprintable():
+            self._typed_at = page
+
+    def space(self, page: Page) -> None:
+        """People press Down and Space to read on, which is too little for an approval without its review."""
+        self.pick(page)
+        if (entry := page.ask.entry) and entry.question.kind == "approve":
+            entry.touched = False
+
     def digit(self, page: Page, digit: str) -> None:
         choices = page.choices
         count = len(choices.entry.rows if choices else page.ask.entries)
         self.digits = self.digits + digit if 0 < int(self.digits + digit) <= count else digit
         if not 0 < (number := int(self.digits)) <= count:
+            self.stray_key(page, digit)
             return
         if choices is None:
             self.digits = ""
@@ -180,7 +192,7 @@ class Actions:
             return
         if box.kind and is_multi:
             box.close()  # there may be more to tick
-        elif ask.needs_review:
+        elif ask.needs_review or self._typed_at is page:
             self.go(page, ask.step + 1)
         else:
             self.send(page)

@@ -37,6 +37,7 @@ def bindings(do: Actions, leave: Callable[[], object]) -> KeyBindings:
     bind("c-n", shown, lambda _: queue.rotate(1))
     bind("c-p", shown, lambda _: queue.rotate(-1))
 
+    bind_key("<any>", picking, do.stray_key)
     bind("enter", live, do.enter)
     bind("enter", when(lambda page: page.ask.outcome), lambda page: queue.remove(page.ask))
     bind("escape s-tab", live, do.back)
@@ -53,7 +54,7 @@ def bindings(do: Actions, leave: Callable[[], object]) -> KeyBindings:
     bind("down", pointing, do.point, 1)
     bind("left", picking, do.turn_options, -1)
     bind("right", picking, do.turn_options, 1)
-    bind("space", picking, do.pick)
+    bind("space", picking, do.space)
     bind("backspace delete", picking, do.clear)
     bind_key(" ".join("0123456789"), picking, do.digit)
 

@@ -85,6 +85,17 @@ def test_earlier_keys_and_a_stray_enter_approve_nothing(sandbox, terminal):
     assert sandbox.result(ask, wait=30)["approved"] is True
 
 
+@pytest.mark.parametrize("keys", [["port 8081"], ["81"], ["Down", "Space"]])
+def test_typing_or_reading_on_does_not_approve_without_the_review(sandbox, terminal, keys):
+    ask = sandbox.ask(APPROVAL)
+    terminal.sees("( ) Approve")
+    terminal.press(*keys, "Enter")
+    terminal.sees("Check your answers")
+    assert sandbox.result(ask)["status"] == "open"
+    terminal.press("y")
+    assert sandbox.result(ask, wait=30)["approved"] is True
+
+
 def test_skipping_declining_and_an_answer_from_elsewhere(sandbox, terminal):
     first = sandbox.ask("First?")
     terminal.sees("1. First?")
