@@ -30,13 +30,14 @@ def _file_html(file: File, rows_above: int, untitled: str, highlighter: Highligh
     rows = [_row(line, text) for line, text in zip(file.lines, html, strict=True)]
     starts = range(0, len(rows), ROWS_PER_CHUNK)
     chunks = (_chunk(rows[start : start + ROWS_PER_CHUNK], rows_above + start) for start in starts)
-    numbered = any(line.old is not None or line.new is not None for line in file.lines)
+    numbers = [number for line in file.lines for number in (line.old, line.new) if number is not None]
+    digits = len(str(max(numbers, default=0)))
     return Markup(
         '<details class="diff{numbered}" data-path="{path}" open><summary><span class="diff-name">{name}</span> '
         '<span class="diff-added">+{added}</span> <span class="diff-removed">−{removed}</span></summary>'
         "{chunks}</details>"
     ).format(
-        numbered=" numbered" if numbered else "",
+        numbered=(" numbered" if numbers else "") + (f" digits-{min(digits, 7)}" if digits > 3 else ""),
         path=file.path or "",
         name=reveal_html(file.name or untitled),
         added=file.count("added"),

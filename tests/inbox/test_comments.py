@@ -110,4 +110,40 @@ def test_a_long_diff_gains_no_tab_stops(show):
     pick(armed(page), "End")
     write(page, "Last")
     expect(page.locator(".comments button")).to_have_text("10000")
-    assert page.locator(".reading :is([tabindex], button, a, textarea)").count() == 3
+    assert page.locator(".reading :is([tabindex], button, a, textarea)").count() == 4
+
+
+def test_a_range_is_extended_after_typing_by_shift_or_by_touch(shim, call, device):
+    page, _, request_id = call(REVIEW)
+    gutter = {"position": {"x": 12, "y": 8}}
+
+    def extend_to(row):
+        if device:
+            page.get_by_role("button", name="More lines").tap()
+            row.tap()
+        else:
+            row.click(**gutter, modifiers=["Shift"])
+
+    getattr(page.locator(".line.added").first, "tap" if device else "click")(**gutter)
+    write(page, "Too", end="Space")
+    extend_to(page.locator(".line.context").last)
+    expect(page.get_by_role("textbox", name="Comment on app.py:8–10")).to_be_focused()
+    extend_to(page.locator(".line.context").first)
+    page.keyboard.type("long")
+    page.get_by_role("button", name="Reject").click()
+    (comment,) = shim.result(request_id)["comments"]
+    assert (comment["text"], comment["startLine"], comment["endLine"]) == ("Too long", 7, 10)
+
+
+def test_line_numbers_of_any_length_fit_their_columns_on_a_phone(show):
+    starts = [7, 1234, 12345, 123456, 1234567, 123456789012]
+    context = "".join(f"```diff\n@@ -{start},2 +{start},2 @@\n keep\n-old\n+new\n```\n" for start in starts)
+    page, _ = show(APPROVAL | {"context": context}, viewport={"width": 390, "height": 800})
+    spare = page.locator(".line.context").evaluate_all("""(rows) => rows.map((row) => {
+        const pen = document.createElement("canvas").getContext("2d");
+        pen.font = `${getComputedStyle(row).fontSize} ${getComputedStyle(row).fontFamily}`;
+        return row.firstElementChild.offsetLeft - 2 * pen.measureText(row.dataset.new).width;
+    })""")
+    assert len(spare) == len(starts)
+    assert min(spare[:-1]) > 10
+    assert spare[-1] > -1

@@ -69,3 +69,32 @@ def test_a_word_with_an_r_does_not_submit_the_recommendation(daemon, paused):
     page = paused(ask_id)
     press(page, *"rub", "Enter", "Enter")
     assert_not_submitted(page, daemon, ask_id)
+
+
+def test_all_of_an_editable_command_shows_without_field_sizing(daemon, show, device):
+    command = "make " + " ".join(f"--with-part-{n}\t{'x' * n}" for n in range(50)) + "\n\n&& rm -rf build"
+    page, _ = show({"question": "Run?", "editable": command}, **device)
+    box = page.get_by_role("textbox", name="Edit before approving")
+
+    def hidden_pixels():
+        return box.evaluate("(box) => (box.style.fieldSizing = 'fixed', box.scrollHeight - box.clientHeight)")
+
+    assert hidden_pixels() == 0
+    box.fill("ls")
+    page.get_by_role("button", name="Undo edits").click()
+    assert hidden_pixels() == 0
+    box.fill(command * 2)
+    assert hidden_pixels() == 0
+    page.reload()
+    expect(box).to_have_value(command * 2)
+    assert hidden_pixels() == 0
+
+
+@pytest.mark.parametrize("field", ["editable", "question"])
+def test_approve_says_when_it_covers_the_end_of_what_it_approves(show, device, field):
+    page, _ = show({"question": "Run?", "kind": "approve", field: "ls\n\n" * 60 + "rm -rf build"}, **device)
+    sign = page.get_by_role("button", name="There is more below")
+    expect(sign).to_be_in_viewport()
+    sign.click()
+    expect(sign).to_be_hidden()
+    expect(page.get_by_text("Add a note")).to_be_in_viewport()

@@ -188,3 +188,17 @@ def test_an_earlier_approval_is_offered_only_for_the_same_text(daemon, show):
     press(armed(page), "p")
     expect(page.get_by_role("button", name="Approve")).to_be_focused()
     assert_not_submitted(page, daemon, ask_id)
+
+
+def test_a_file_attached_while_the_daemon_is_down_goes_with_the_answer(askd, open_page):
+    ask_id = askd.ask(APPROVAL)
+    page = armed(open_page(askd.link(ask_id)))
+    askd.kill()
+    files = [{"name": name, "mimeType": "text/plain", "buffer": b"log"} for name in ("a.txt", "b.txt", "c.txt")]
+    page.locator("[type=file]").set_input_files(files)
+    expect(page.locator(".files li")).to_contain_text(["Waiting for askd"] * 3)
+    page.get_by_role("button", name="Remove b.txt").click()
+    page.get_by_role("button", name="Approve").click()
+    askd.start()
+    expect(page.locator(".locked .files li")).to_have_text(["a.txt", "c.txt"])
+    assert [file["name"] for file in answers(askd, ask_id)[0]["attachments"]] == ["a.txt", "c.txt"]

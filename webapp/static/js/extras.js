@@ -1,12 +1,15 @@
 /** Notices that attachments, comments or asking back are wanted, and only then fetches their code. */
 
-import { all, closest, isTextBox, maybe, one } from "./dom.js";
+import { Offline } from "./connection.js";
+import { all, closest, isTextBox, maybe, one, parse } from "./dom.js";
 import { showError } from "./feedback.js";
-import { loadStrings } from "./i18n.js";
+import { loadStrings, t } from "./i18n.js";
 import { importLazily, wasRequested } from "./lazy.js";
 import { currentView } from "./router.js";
 
 /** @typedef {import("./form.js").AskForm} AskForm */
+
+const RETRY_MS = 500;
 
 /** @returns {Promise<typeof import("./extras/files.js")>} */
 const files = () => importLazily("extras/files");
@@ -31,8 +34,15 @@ export function startAction(form, action, question = form.current) {
   return true;
 }
 
+function fitEditables() {
+  for (const box of all(document, ".fitted")) box.dataset.text = box.querySelector("textarea")?.value;
+}
+for (const type of ["input", "click"])
+  document.addEventListener(type, (event) => closest(event, ".editable") && fitEditables());
+
 /** Show the attachments and comments that the form now holds. @param {AskForm} form */
 export function showDraftExtras(form) {
+  fitEditables();
   if (form.questions.some(({ files }) => files.length) || maybe(form.element, ".files li"))
     files().then((module) => module.show(form), showError);
   if (form.comments.length || maybe(form.element, ".comments li"))
@@ -56,12 +66,49 @@ function attach(form, event, list) {
   if (!question || !chosen.length) return;
   event.preventDefault();
   if (question.element.hidden) form.goTo(form.questions.indexOf(question));
-  form.waitFor(
-    files().then(
-      (module) => module.attach(form, question, chosen),
-      (error) => void showError(error),
-    ),
-  );
+  one(question.element, "[data-file-error]").textContent = "";
+  form.waitFor(uploadAll(form, question, chosen).catch((error) => void showError(error)));
+}
+
+/**
+ * Files wait here while the daemon is away, since their own module may then be out of reach too.
+ * @param {AskForm} form @param {import("./question.js").Question} question @param {File[]} chosen
+ */
+async function uploadAll(form, question, chosen) {
+  let isWhole = true;
+  const waiting = new Map(chosen.map((file) => [file, newChip(form, file.name)]));
+  for (const [file, chip] of waiting) {
+    chip.className = "waiting";
+    one(chip, "a").append(t("files.waiting"));
+    one(chip, "button").addEventListener("click", () => waiting.delete(file) && chip.remove());
+  }
+  const warn = (/** @type {Event} */ event) => waiting.size && event.preventDefault();
+  addEventListener("beforeunload", warn);
+  for (const [file, chip] of waiting) {
+    while (waiting.has(file)) {
+      try {
+        if (document.body.matches(".is-offline")) throw new Offline();
+        const { upload } = await files();
+        chip.remove();
+        if (waiting.has(file)) isWhole = (await upload(form, question, file)) && isWhole;
+        waiting.delete(file);
+      } catch (error) {
+        if (!(error instanceof Offline)) throw error;
+        one(question.element, ".files").append(...[...waiting.values()].filter((each) => !each.parentNode));
+        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      }
+    }
+  }
+  removeEventListener("beforeunload", warn);
+  return isWhole;
+}
+
+/** @param {AskForm} form @param {string} name */
+export function newChip(form, name) {
+  const chip = parse(one(form.element.parentElement ?? document, "[data-template=file]").innerHTML);
+  one(chip, "bdi").textContent = name;
+  one(chip, "button").ariaLabel = t("files.remove", { name });
+  return chip;
 }
 
 /** @param {string} action @param {string[]} types @param {(form: AskForm, event: any) => void} handle */

@@ -77,6 +77,15 @@ export function commentOnRows(reading, one, other) {
   };
 }
 
+/** The end of a range of rows that stays when the range is taken to row `to`. @param {number[]} ends @param {number} to */
+export const fixedEnd = ([first = 0, last = 0], to) => (to < first ? last : first);
+
+/** Every row of the diff that a comment is on; none for a passage. @param {HTMLElement} reading @param {Comment} comment */
+export function rowsAround(reading, { anchor }) {
+  const diff = anchor.length === 3 && all(reading, ".diff")[anchor[0] ?? 0];
+  return diff ? all(diff, ".line") : [];
+}
+
 /**
  * A blank comment on what `range` covers of the context.
  * @param {HTMLElement} reading @param {Range} range
@@ -123,11 +132,10 @@ function pointIn(block, offset) {
  * @param {HTMLElement} reading @param {Comment} comment
  * @returns {{rows?: HTMLElement[], range?: Range, after?: Element | null}}
  */
-export function locate(reading, { anchor }) {
-  const [start = 0, from = 0, end = 0, to] = anchor;
+export function locate(reading, comment) {
+  const [start = 0, from = 0, end = 0, to] = comment.anchor;
   if (to === undefined) {
-    const diff = all(reading, ".diff")[start];
-    const rows = diff ? all(diff, ".line").slice(from, end + 1) : [];
+    const rows = rowsAround(reading, comment).slice(from, end + 1);
     return { rows: oneSide(rows).rows, after: rows.at(-1) };
   }
   const blocks = blocksOf(reading);

@@ -3,7 +3,7 @@
 import { all, closest, maybe, one, parse } from "../dom.js";
 import { t } from "../i18n.js";
 import { addStyles } from "../lazy.js";
-import { commentOnRange, commentOnRows, elementOf, INSERTED_UI, locate } from "./anchors.js";
+import { commentOnRange, commentOnRows, elementOf, fixedEnd, INSERTED_UI, locate, rowsAround } from "./anchors.js";
 import { pick } from "./picker.js";
 
 /** @typedef {import("../form.js").AskForm} AskForm */
@@ -16,8 +16,8 @@ await addStyles("comments");
 /** What is on the page for each comment. @type {Map<Comment, {card: HTMLElement} & ReturnType<typeof locate>>} */
 const placed = new Map();
 let stopPicking = () => {};
-/** The last row whose gutter was clicked, which Shift extends from. @type {HTMLElement | null} */
-let lastRow = null;
+/** Of the comment last worked on, which Shift extends. A draft from elsewhere replaces the comment itself. */
+let lastAnchor = "";
 
 /** @param {AskForm} form */
 const readingOf = (form) => maybe(form.element.closest(".ask") ?? form.element, ".reading");
@@ -96,7 +96,9 @@ function list(form) {
 function edit(comment) {
   const card = placed.get(comment)?.card;
   card?.closest(".diff")?.setAttribute("open", "");
-  card?.querySelector("textarea")?.focus();
+  const box = card?.querySelector("textarea");
+  box?.focus();
+  box?.setSelectionRange(box.value.length, box.value.length);
 }
 
 /** @param {AskForm} form @param {Comment} comment */
@@ -109,6 +111,14 @@ function editorFor(form, comment) {
   box.ariaLabel = t("comments.on", { place: locationOf(comment) });
   box.placeholder = t("comments.add");
   one(card, ".location").textContent = locationOf(comment);
+  if (comment.anchor.length === 3) {
+    const button = Object.assign(make("button", "quiet", t("comments.lines")), { type: "button" });
+    button.dataset.extend = "";
+    one(card, "[data-done]").after(button);
+  }
+  card.addEventListener("focusin", () => {
+    lastAnchor = String(comment.anchor);
+  });
   /** @param {boolean} keep */
   const leave = (keep) => {
     if (!keep || !comment.text.trim()) change(form, (each) => each !== comment);
@@ -126,7 +136,9 @@ function editorFor(form, comment) {
   });
   card.addEventListener("mousedown", (event) => closest(event, "button") && event.preventDefault());
   card.addEventListener("click", (event) => {
-    if (closest(event, "button") && !form.isLocked) leave(!closest(event, "[data-remove]"));
+    if (!closest(event, "button") || form.isLocked) return;
+    if (closest(event, "[data-extend]")) startExtending(form, comment);
+    else leave(!closest(event, "[data-remove]"));
   });
   return card;
 }
@@ -146,6 +158,28 @@ function add(form, comment) {
   getSelection()?.removeAllRanges();
   change(form, ({ text }) => text.trim(), comment);
   edit(comment);
+}
+
+/** Move a comment to other rows, with its text. @param {AskForm} form @param {Comment} comment @param {Comment} place */
+function move(form, comment, place) {
+  const moved = { ...place, text: comment.text };
+  stopPicking();
+  getSelection()?.removeAllRanges();
+  form.comments = form.comments.map((each) => (each === comment ? moved : each));
+  change(form, () => true);
+  edit(moved);
+}
+
+/** What Shift does, for a finger or the keyboard. @param {AskForm} form @param {Comment} comment */
+function startExtending(form, comment) {
+  const reading = readingOf(form);
+  if (!reading) return;
+  const [, first = 0, last = 0] = comment.anchor;
+  const hint = cloneTemplate("picker-hint");
+  hint.firstChild?.replaceWith(t("comments.lines_how"));
+  const rows = rowsAround(reading, comment).slice(first, last + 1);
+  stopPicking();
+  stopPicking = pick(reading, hint, (place) => (place ? move(form, comment, place) : edit(comment)), rows);
 }
 
 /** @param {HTMLElement} reading */
@@ -174,9 +208,12 @@ export function onEvent(form, event) {
   const row = event.type === "click" && closest(event, ".line");
   if (!row || !(event instanceof MouseEvent) || (selectedIn(reading) && !event.shiftKey)) return;
   if (event.clientX > one(row, "*").getBoundingClientRect().left + GUTTER_PAST_TEXT) return;
-  const extended = event.shiftKey && lastRow && commentOnRows(reading, lastRow, row);
-  if (!extended) lastRow = row;
-  add(form, extended || commentOnRows(reading, row, row));
+  const comment = event.shiftKey && form.comments.findLast(({ anchor }) => String(anchor) === lastAnchor);
+  const rows = comment ? rowsAround(reading, comment) : [];
+  const from = comment && rows[fixedEnd(comment.anchor.slice(1), rows.indexOf(row))];
+  const place = from && commentOnRows(reading, from, row);
+  if (comment && place) move(form, comment, place);
+  else add(form, commentOnRows(reading, row, row));
 }
 
 /** Keep a Comment button under the end of the selection. @param {AskForm} form @param {HTMLElement} reading */

@@ -1,7 +1,8 @@
 /** Attachments: uploading, showing and removing them. */
 
-import { ApiError, fetchJson, ignoreOfflineOrGone, request } from "../connection.js";
-import { all, one, parse } from "../dom.js";
+import { ApiError, fetchJson, ignoreOfflineOrGone, Offline, request } from "../connection.js";
+import { all, one } from "../dom.js";
+import { newChip } from "../extras.js";
 import { errorMessage } from "../feedback.js";
 import { t } from "../i18n.js";
 
@@ -16,14 +17,6 @@ const addresses = new Map();
 
 /** @param {string} askId @param {string} [id] */
 const pathOf = (askId, id = "") => `/api/v1/asks/${askId}/attachments/${id}`;
-
-/** @param {AskForm} form @param {string} name */
-function newChip(form, name) {
-  const chip = parse(one(form.element.parentElement ?? document, "[data-template=file]").innerHTML);
-  one(chip, "bdi").textContent = name;
-  one(chip, "button").ariaLabel = t("files.remove", { name });
-  return chip;
-}
 
 /**
  * Make a chip a download, with a thumbnail for an image. Only a script can send the token, hence the blob.
@@ -93,21 +86,14 @@ async function remove(form, question, id) {
 }
 
 /**
- * @param {AskForm} form @param {Question} question @param {File[]} files
- * @returns {Promise<boolean>} whether all were stored
+ * @param {AskForm} form @param {Question} question @param {File} file
+ * @returns {Promise<boolean>} whether it was stored; throws `Offline` if it is worth another try
  */
-export async function attach(form, question, files) {
-  one(question.element, "[data-file-error]").textContent = "";
-  let isWhole = true;
-  for (const file of files) isWhole = (await upload(form, question, file)) && isWhole;
-  return isWhole;
-}
-
-/** @param {AskForm} form @param {Question} question @param {File} file */
-async function upload(form, question, file) {
+export async function upload(form, question, file) {
   const { name } = file;
   if (file.size > MAX_BYTES) return showFileError(question, t("files.too_big", { name }));
-  if (all(form.element, ".files li").length >= MAX_FILES) return showFileError(question, t("files.too_many", { name }));
+  if (all(form.element, ".files li:not(.waiting)").length >= MAX_FILES)
+    return showFileError(question, t("files.too_many", { name }));
   const chip = newChip(form, name);
   chip.ariaBusy = "true";
   one(chip, "button").replaceWith(`\u00a0· ${t("files.uploading")}`);
@@ -124,6 +110,7 @@ async function upload(form, question, file) {
     form.uploaded.set(stored.id, stored);
     question.files.push(stored.id);
   } catch (error) {
+    if (error instanceof Offline) throw error;
     return showFileError(question, `${name}: ${errorMessage(error)}`);
   } finally {
     chip.remove();

@@ -1,7 +1,7 @@
 /** Choosing paragraphs or lines with no selection: one cursor, so that a long diff gains no tab stops. */
 
 import { all, closest, one } from "../dom.js";
-import { commentOnRange, commentOnRows, INSERTED_UI, UNITS } from "./anchors.js";
+import { commentOnRange, commentOnRows, fixedEnd, INSERTED_UI, UNITS } from "./anchors.js";
 import { firstBelow } from "./scroll-positions.js";
 
 /** @type {Record<string, number>} */
@@ -13,18 +13,20 @@ const lastPicked = new WeakMap();
  * @param {HTMLElement} reading
  * @param {HTMLElement} hint shown meanwhile, with a button that leaves
  * @param {(comment: import("./anchors.js").Comment | null) => void} done
+ * @param {HTMLElement[]} [rows] a range of a diff, whose end is to be moved
  * @returns {() => void} stops it, without calling `done`
  */
-export function pick(reading, hint, done) {
-  const units = all(reading, UNITS).filter(
+export function pick(reading, hint, done, rows = []) {
+  const units = all(rows[0]?.closest(".diff") ?? reading, UNITS).filter(
     (unit) =>
       !unit.closest(`${INSERTED_UI}, .diff:not([open])`) &&
       (unit.matches(".line") || (unit.textContent?.trim() && !unit.matches("li:has(> :is(p, .node)), .card p"))),
   );
   const top = Math.max(reading.getBoundingClientRect().top, one(document, "main").getBoundingClientRect().top);
-  let at = units.indexOf(lastPicked.get(reading) ?? reading);
+  let at = units.indexOf(rows.at(-1) ?? lastPicked.get(reading) ?? reading);
   if (at < 0) at = firstBelow(units, top);
   let from = at;
+  const ends = [rows[0], rows.at(-1)].flatMap((row) => (row ? units.indexOf(row) : []));
   /** @type {HTMLElement[]} */
   let picked = [];
   const listening = new AbortController();
@@ -33,7 +35,8 @@ export function pick(reading, hint, done) {
   /** @param {number} to @param {boolean} extending */
   function move(to, extending) {
     at = Math.max(0, Math.min(to, units.length - 1));
-    if (!extending) from = at;
+    if (rows.length) from = fixedEnd(ends, at);
+    else if (!extending) from = at;
     for (const unit of picked) unit.classList.remove("picked");
     picked = units.slice(Math.min(from, at), Math.max(from, at) + 1);
     for (const unit of picked) unit.classList.add("picked");
