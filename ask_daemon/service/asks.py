@@ -1,5 +1,6 @@
 """Opening and settling asks."""
 
+import contextlib
 import dataclasses
 import logging
 import secrets
@@ -30,6 +31,7 @@ from ask_daemon.model.validation import check_answers
 from ask_daemon.service.attendance import Attendance
 from ask_daemon.service.events import Events
 from ask_daemon.service.joining import Joining, Keys
+from ask_daemon.service.shims import Connection, Shims
 from ask_daemon.service.waiters import Waiter, Waiters
 from ask_daemon.store.asks import AskTable
 from ask_daemon.store.attachments import AttachmentTable
@@ -37,6 +39,7 @@ from ask_daemon.store.attachments import AttachmentTable
 log = logging.getLogger(__name__)
 
 Mark = Literal["delivered", "id_shared"]
+Presence = Literal["waiting", "nobody"] | Connection
 
 
 class Asks:
@@ -49,7 +52,7 @@ class Asks:
         self._attendance = Attendance(table.open_tenures(), self._waiters, clock)
         self.joining = Joining(table, self._waiters, clock())
         self.unstored_marks: set[tuple[str, Mark]] = set()
-        self._told: dict[str, int] = {}  # how much of an ask's thread its agent has been given
+        self._shims = Shims(table.open_askers())
 
     @property
     def open_count(self) -> int:
@@ -96,11 +99,20 @@ class Asks:
     def nudge(self, ask_id: str) -> None:
         self._waiters.nudge(ask_id)
 
-    def presence(self, ask_id: str) -> Literal["waiting", "will_return", "nobody"]:
+    def presence(self, ask_id: str) -> Presence:
         """Of its agent."""
         if ask_id in self._waiters:
             return "waiting"
-        return "nobody" if self._attendance.is_unattended(ask_id) else "will_return"
+        return "nobody" if self._attendance.is_unattended(ask_id) else self._shims.connection(ask_id)
+
+    def known_to(self, ask_id: str, shim: str | None) -> None:
+        """A caller has come for the ask, through this shim or through none."""
+        if self.is_open(ask_id):
+            self._shims.add(ask_id, shim)
+
+    def set_linked(self, shim: str, linked: bool) -> None:
+        for ask_id in self._shims.set_linked(shim, linked):
+            self._events.notify(WaitingChanged(ask_id))
 
     def get(self, ask_id: str) -> Ask:
         ask = self._table.get(ask_id)
@@ -162,6 +174,7 @@ class Asks:
         def opened() -> None:
             tenure = tenure_of(leased=ask.leased, id_shared=ask.id_shared, has_routing=ask.routing is not None)
             self._attendance.tenures[ask.id] = tenure
+            self._shims.add(ask.id, ask.shim)
             self._attendance.touch(ask.id)
 
         with self._table.database.transaction():
@@ -174,8 +187,21 @@ class Asks:
         """Only its routing can be changed by the listeners in its transaction."""
         return (ask.routing and self._table.get(ask.id)) or ask
 
-    def answer(self, ask_id: str, answers: Sequence[Answer], actor: Actor, comments: Sequence[Comment] = ()) -> Ask:
+    def was_settled_by(self, ask: Ask, key: str | None) -> bool:
+        """A submission that is sent again has the same key, and is not too late for its own result."""
+        return bool(key) and ask.status is not Status.OPEN and key == self._table.submission_key(ask)
+
+    def answer(
+        self,
+        ask_id: str,
+        answers: Sequence[Answer],
+        actor: Actor,
+        comments: Sequence[Comment] = (),
+        key: str | None = None,
+    ) -> Ask:
         ask = self.get(ask_id)
+        if self.was_settled_by(ask, key):
+            return ask
         next_status(ask.status, Event.ANSWER)  # being too late matters more than being wrong
         checked = check_answers(ask.form, answers)
         response = Response(answers=checked, by=actor.by, via=actor.via, comments=_checked_comments(ask, comments))
@@ -184,13 +210,17 @@ class Asks:
             if not uploaded.keys() >= set(wanted):
                 raise Invalid("attachments: one of them has not been uploaded to this ask, or has been removed.")
             response = response.model_copy(update={"attachments": tuple(uploaded[file_id] for file_id in wanted)})
-        return self._settle(ask, Event.ANSWER, response)
+        return self._settle(ask, Event.ANSWER, response, key)
 
-    def decline(self, ask_id: str, reason: str | None, actor: Actor, comments: Sequence[Comment] = ()) -> Ask:
+    def decline(
+        self, ask_id: str, reason: str | None, actor: Actor, comments: Sequence[Comment] = (), key: str | None = None
+    ) -> Ask:
         ask = self.get(ask_id)
+        if self.was_settled_by(ask, key):
+            return ask
         reason = _checked_text(reason, "reason") if reason and reason.strip() else None
         response = Response(by=actor.by, via=actor.via, reason=reason, comments=_checked_comments(ask, comments))
-        return self._settle(ask, Event.DECLINE, response)
+        return self._settle(ask, Event.DECLINE, response, key)
 
     def add_message(self, ask_id: str, author: Literal["person", "agent"], text: str, key: str | None) -> Ask:
         """Add to the exchange on an open ask. The person's words end the agent's wait, and settle nothing."""
@@ -204,7 +234,9 @@ class Asks:
             raise TooMany(f"An ask takes at most {limits.THREAD_MESSAGES} messages.")
         text = _checked_text(text, "text" if author == "person" else "reply")
         # A reply goes after what the agent has been told. Whatever the person added meanwhile still awaits one.
-        place = self._told.pop(ask.id, len(ask.thread)) if author == "agent" else len(ask.thread)
+        place = len(ask.thread)
+        if author == "agent":
+            place = max(self._table.told(ask), place - len(ask.awaiting_reply))
         message = ThreadMessage(author=author, text=text, at=self.clock(), key=key)
         ask = dataclasses.replace(ask, thread=(*ask.thread[:place], message, *ask.thread[place:]))
         self._table.save_thread(ask)
@@ -216,7 +248,8 @@ class Asks:
     def telling(self, ask: Ask) -> None:
         """`ask` is being returned to its agent."""
         if ask.awaiting_reply:
-            self._told[ask.id] = len(ask.thread)
+            with contextlib.suppress(StorageFailed):  # the agent is then told once more
+                self._table.mark_told(ask)
 
     def cancel(self, ask_id: str, actor: Actor) -> Ask:
         """Withdraw an ask. One that is already settled is returned as it is."""
@@ -290,18 +323,18 @@ class Asks:
             return self._settle(ask, Event.DEADLINE, Response())
         return ask
 
-    def _settle(self, ask: Ask, event: Event, response: Response) -> Ask:
+    def _settle(self, ask: Ask, event: Event, response: Response, key: str | None = None) -> Ask:
         status, now = next_status(ask.status, event), self.clock()
         settled = dataclasses.replace(ask, status=status, settled_at=now, response=response)
 
         def wake() -> None:
             del self._attendance.tenures[ask.id]
-            self._told.pop(ask.id, None)
+            self._shims.forget(ask.id)
             self._attendance.touch(ask.id)
             self._waiters.wake(self._reread(settled))
 
         with self._table.database.transaction():
-            self._table.settle(ask, status, response, now)
+            self._table.settle(ask, status, response, now, key)
             self._table.database.after_commit(wake)
             self._events.publish(AskSettled(ask.id, settled))
         return self._reread(settled)

@@ -94,6 +94,9 @@ class History:
                         self._publish(AskFiling(ask))
                     self._table.file([(ask, _searchable(ask)) for ask in batch])
                 await asyncio.sleep(0)
+            while ids := self._table.outdated_ids(BATCH):
+                self._table.file([(ask, _searchable(ask)) for ask in map(self._asks.get, ids)])
+                await asyncio.sleep(0)
 
     async def _batches(self, query: Query) -> AsyncIterator[list[Summary]]:
         before = None
@@ -146,8 +149,9 @@ def _searchable(ask: Ask) -> str:
     parts += [message.text for message in ask.thread]
     if ask.response:
         parts += [comment.text for comment in ask.response.comments] + [file.name for file in ask.response.attachments]
-    for question in form.questions:
-        parts += [text for option in question.options for text in (option.label, option.title, option.description)]
+    options = [option for question in form.questions for option in question.options]
+    parts += [text for option in options for text in (option.label, option.title, option.description)]
+    parts += [question.editable for question in form.questions] + [option.preview for option in options]
     parts += _texts([block.model_dump() for block in form.blocks])
     return "\n".join(filter(None, parts))[:INDEXED_CHARACTERS]
 

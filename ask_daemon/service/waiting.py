@@ -40,6 +40,7 @@ class Waiting:
 
     async def poll(self, ask: Ask, seconds: float) -> Outcome:
         """Until the ask is settled, turns out to be unseen, or the person asks back."""
+        self._asks.known_to(ask.id, None)
         if ask.status is Status.OPEN and seconds:
             asked_back = self._asks.asked_back_since(ask)
             ask = await self._wait_as_new_waiter(

@@ -102,6 +102,11 @@ class AskTable:
         rows = self.database.rows("SELECT id, leased, held, errand IS NOT NULL FROM asks WHERE status = 'open'")
         return {row[0]: tenure_of(leased=row[1], id_shared=row[2], has_routing=row[3]) for row in rows}
 
+    def open_askers(self) -> dict[str, tuple[str | None, int | None]]:
+        """The shim that put each open ask, and its pid."""
+        rows = self.database.rows("SELECT id, shim, shim_pid FROM asks WHERE status = 'open'")
+        return {row["id"]: (row["shim"], row["shim_pid"]) for row in rows}
+
     def overdue_ids(self, now: float) -> list[str]:
         sql = "SELECT id FROM asks INDEXED BY asks_by_deadline WHERE status = 'open' AND deadline <= ?"
         return [row["id"] for row in self.database.rows(sql, now)]
@@ -132,14 +137,20 @@ class AskTable:
             sql = f"INSERT INTO asks ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
             return connection.execute(sql, tuple(columns.values())).lastrowid or 0
 
-    def settle(self, ask: Ask, status: Status, response: Response, now: float) -> None:
+    def settle(self, ask: Ask, status: Status, response: Response, now: float, key: str | None = None) -> None:
         with self.database.transaction() as connection:
-            connection.execute("UPDATE asks SET status = ?, settled_at = ? WHERE seq = ?", (status, now, ask.seq))
+            sql = "UPDATE asks SET status = ?, settled_at = ?, submission_key = ? WHERE seq = ?"
+            connection.execute(sql, (status, now, key, ask.seq))
             # The unique ask_seq makes a second settlement impossible whatever the code above this does.
             connection.execute(
                 "INSERT INTO responses (form_seq, ask_seq, body) SELECT form_seq, seq, ? FROM asks WHERE seq = ?",
                 (response.model_dump_json(exclude_defaults=True), ask.seq),
             )
+
+    def submission_key(self, ask: Ask) -> str | None:
+        """Of the request that settled it."""
+        row = self.database.row("SELECT submission_key FROM asks WHERE seq = ?", ask.seq)
+        return row[0] if row else None
 
     def hand_over(self, ask: Ask, call_key: str | None, shim: str | None, shim_pid: int | None) -> None:
         sql = "UPDATE asks SET call_key = ?, shim = ?, shim_pid = ? WHERE seq = ?"
@@ -167,6 +178,14 @@ class AskTable:
 
     def save_thread(self, ask: Ask) -> None:
         self.database.write("UPDATE asks SET thread = ? WHERE seq = ?", _THREAD.dump_json(ask.thread).decode(), ask.seq)
+
+    def told(self, ask: Ask) -> int:
+        """How many messages of its thread the agent has been given."""
+        row = self.database.row("SELECT told FROM asks WHERE seq = ?", ask.seq)
+        return row[0] if row else 0
+
+    def mark_told(self, ask: Ask) -> None:
+        self.database.write("UPDATE asks SET told = ? WHERE seq = ?", len(ask.thread), ask.seq, durable=False)
 
     def routing(self, ask_id: str) -> Routing | None:
         row = self.database.row("SELECT errand FROM asks WHERE id = ?", ask_id)

@@ -1,21 +1,21 @@
 """Settled asks: their search index, and finding and deleting them."""
 
-import re
 import sqlite3
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from ask_daemon.model.answers import Response
 from ask_daemon.model.ask import Summary
 from ask_daemon.model.lifecycle import Status
+from ask_daemon.store import search
 from ask_daemon.store.asks import summary_of
 from ask_daemon.store.database import Database
 
-# Kana, Han and Hangul. Their words are not set off by spaces (or carry suffixes), so each character is a token.
-_CJK = re.compile("([\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U000323af])")
-_TOKEN = re.compile(r"[^\W_]+")
-_MOST_TERMS = 16
+Decision = Literal["approved", "rejected"]
+
+# A quote inside a JSON string is escaped, so nothing that a person types can look like these.
+_HAS_APPROVED = """EXISTS (SELECT 1 FROM responses WHERE ask_seq = asks.seq AND instr(body, '"approved":' || ?))"""
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Query:
     agent: str | None = None
     status: Status | None = None
     settled_before: float | None = None
+    decision: Decision | None = None  # one rejection makes an ask rejected
 
 
 @dataclass(frozen=True)
@@ -41,37 +42,21 @@ def _record_of(row: sqlite3.Row) -> Record:
     return Record(summary_of(row), Response.model_validate_json(row["response"]))
 
 
-def _spaced(text: str) -> str:
-    # The tokenizer folds Latin accents only; Russian is written both with and without the dots.
-    folded = unicodedata.normalize("NFKC", text).lower().replace("ё", "е")
-    return _CJK.sub(r" \1 ", folded)
-
-
-def _match_expression(text: str) -> str:
-    """Each term as a quoted phrase, so that nothing typed is read as FTS5 syntax."""
-    phrases = []
-    for term in text.split()[:_MOST_TERMS]:
-        spaced = _spaced(term).replace('"', " ").replace("\0", " ")
-        if tokens := _TOKEN.findall(spaced):
-            # One letter would be the start of nearly every word, which is slow and finds everything.
-            phrases.append(f'"{spaced}"' + ("*" if len(tokens[-1]) > 1 else ""))
-    return " ".join(phrases) or '""'
-
-
 def _selection(query: Query) -> tuple[str, str, list[object]]:
     """The FROM and WHERE clauses, the column that orders them cheaply, and the parameters."""
-    searching = bool(query.text.strip())
-    conditions = {
-        "search MATCH ?": _match_expression(query.text) if searching else None,
+    terms = search.conditions(query.text)
+    filters = {
         "project = ?": query.project,
         "agent_name = ?": query.agent,
         "status = ?": query.status,
         "settled_at < ?": query.settled_before,
+        _HAS_APPROVED: {"approved": "true", "rejected": "false", None: None}[query.decision],
+        f"NOT {_HAS_APPROVED}": "false" if query.decision == "approved" else None,
     }
-    given = {condition: value for condition, value in conditions.items() if value is not None}
-    source = "search CROSS JOIN asks ON asks.seq = search.rowid" if searching else "asks"
-    where = " AND ".join(["status != 'open'", *given])
-    return f"FROM {source} WHERE {where}", "search.rowid" if searching else "asks.seq", list(given.values())
+    given = terms + [(condition, value) for condition, value in filters.items() if value is not None]
+    source = "search CROSS JOIN asks ON asks.seq = search.rowid" if terms else "asks"
+    where = " AND ".join(["status != 'open'", *(condition for condition, _ in given)])
+    return f"FROM {source} WHERE {where}", "search.rowid" if terms else "asks.seq", [value for _, value in given]
 
 
 class HistoryTable:
@@ -116,13 +101,19 @@ class HistoryTable:
         sql = "SELECT id FROM asks INDEXED BY asks_to_file WHERE filed = 0 AND status != 'open' ORDER BY seq LIMIT ?"
         return [row["id"] for row in self.database.rows(sql, limit)]
 
+    def outdated_ids(self, limit: int) -> list[str]:
+        """Of asks that an earlier version indexed under less of their text."""
+        sql = "SELECT id FROM to_reindex CROSS JOIN asks ON seq = ask_seq LIMIT ?"
+        return [row["id"] for row in self.database.rows(sql, limit)]
+
     def file(self, entries: Sequence[tuple[Summary, str]]) -> None:
         """Index each ask under its text, unless it has been deleted in the meantime."""
         with self.database.transaction(durable=False) as connection:
             for ask, text in entries:
                 if connection.execute("UPDATE asks SET filed = 1 WHERE seq = ?", (ask.seq,)).rowcount:
                     sql = "INSERT OR REPLACE INTO search (rowid, words) VALUES (?, ?)"
-                    connection.execute(sql, (ask.seq, _spaced(text)))
+                    connection.execute(sql, (ask.seq, search.indexed(text)))
+                    connection.execute("DELETE FROM to_reindex WHERE ask_seq = ?", (ask.seq,))
 
     def delete(self, asks: Sequence[Summary]) -> None:
         """Responses and drafts go by cascade."""

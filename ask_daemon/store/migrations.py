@@ -243,4 +243,12 @@ MIGRATIONS = (
     ALTER TABLE asks ADD COLUMN host TEXT;
     CREATE INDEX asks_by_agent_id ON asks (agent_id) WHERE agent_id IS NOT NULL;
     """,
+    # 10: what the agent was told, which submission settled an ask, and asks with text that the search index lacks
+    """
+    ALTER TABLE asks ADD COLUMN told INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE asks ADD COLUMN submission_key TEXT;
+    CREATE TABLE to_reindex (ask_seq INTEGER PRIMARY KEY REFERENCES asks ON DELETE CASCADE);
+    INSERT INTO to_reindex SELECT asks.seq FROM asks JOIN forms ON forms.seq = form_seq
+        WHERE filed AND (instr(body, '"editable":"') OR instr(body, '"preview":"'));
+    """,
 )

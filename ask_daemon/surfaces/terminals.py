@@ -23,6 +23,7 @@ RETURN_SECONDS = 1  # a window that has only lost its connection is back within 
 class Terminal:
     popup_for: str | None  # the ask that the daemon opened it for; None if the person started it
     queued: set[str] = field(default_factory=set)
+    silent: bool = False  # the daemon dropped it, so its window may still be open
 
 
 class Terminals:
@@ -74,7 +75,7 @@ class Terminals:
         try:
             if not terminal.popup_for:
                 self._relied_on_for -= terminal.queued  # the person saw them, and chose to leave
-            elif all(other.popup_for != terminal.popup_for for other in self._connected):
+            elif not terminal.silent and all(other.popup_for != terminal.popup_for for other in self._connected):
                 self._window_closed(terminal.queued | {terminal.popup_for})
             if not self._connected:
                 unseen, self._relied_on_for = self._relied_on_for, set()

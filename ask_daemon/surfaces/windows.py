@@ -31,12 +31,11 @@ class BrowserSurface(Surface):
         self._opening: asyncio.Future[bool] | None = None
 
     def show(self, ask: Ask) -> asyncio.Future[bool]:
-        if self._viewers.present.is_set():
-            return resolved(True)
         if self._opening is None or self._opening.done():
-            if not self._viewers.may_return_within and not browser.openers(self._desktop.variables):
+            may_have_tab = self._viewers.present.is_set() or self._viewers.may_return_within
+            if not may_have_tab and not browser.openers(self._desktop.variables):
                 return resolved(False)
-            self._opening = self._services.tasks.start(self._open_unless_one_returns(ask.id))
+            self._opening = self._services.tasks.start(self._open_unless_one_confirms(ask.id))
         return self._opening
 
     async def open(self, ask_id: str) -> bool:
@@ -52,7 +51,9 @@ class BrowserSurface(Surface):
         connected = await _launch(self._desktop, commands, self._viewers.wait(settings.tab_wait_seconds), self.name)
         return connected or self._viewers.present.is_set()
 
-    async def _open_unless_one_returns(self, ask_id: str) -> bool:
+    async def _open_unless_one_confirms(self, ask_id: str) -> bool:
+        if await asyncio.shield(self._viewers.check("browser")):
+            return True
         if await self._viewers.wait(self._viewers.may_return_within) or not self._services.asks.open_count:
             return True
         return await self.open(ask_id)
@@ -70,6 +71,7 @@ class TerminalSurface(Surface):
     def show(self, ask: Ask) -> asyncio.Future[bool]:
         if self._terminals.present.is_set():
             self._terminals.rely_on_for(ask.id)
+            self._viewers.check("terminal")  # if they are dropped, the ask is presented again
             return resolved(True)
         if ask.surface != self.name:
             return resolved(False)

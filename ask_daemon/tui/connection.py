@@ -72,8 +72,12 @@ class EventStream:
             self._socket = socket
             try:
                 async for message in socket:
-                    if message.type is aiohttp.WSMsgType.TEXT:
-                        await self._on_message(message.json())
+                    if message.type is not aiohttp.WSMsgType.TEXT:
+                        continue
+                    if (news := message.json())["type"] == "check":
+                        await self.tell({"type": "confirm"})
+                    else:
+                        await self._on_message(news)
                         self._has_connected = True
             finally:
                 self._socket = None

@@ -5,6 +5,7 @@ import json
 from typing import Any
 
 from aiohttp import web
+from pydantic import Field
 
 from ask_daemon.model.action import Action
 from ask_daemon.model.actor import AGENT, Actor, Via
@@ -30,14 +31,17 @@ LONGEST_WAIT_SECONDS = 3600
 PAGE_SIZE, LARGEST_PAGE = 50, 500
 
 
-class Answers(Value):
+class Submission(Value):
+    comments: tuple[Comment, ...] = ()
+    key: str | None = Field(None, max_length=100)  # the same when it is sent again
+
+
+class Answers(Submission):
     answers: tuple[Answer, ...]
-    comments: tuple[Comment, ...] = ()
 
 
-class Declination(Value):
+class Declination(Submission):
     reason: str | None = None
-    comments: tuple[Comment, ...] = ()
 
 
 def owner_of(request: web.Request) -> Actor:
@@ -90,7 +94,7 @@ async def cancel(request: web.Request, daemon: Daemon) -> web.Response:
 @routes.add("POST", "/api/v1/asks/{id}/answer", Role.OWNER)
 async def answer(request: web.Request, daemon: Daemon) -> web.Response:
     sent = await read_model(request, Answers)
-    ask = daemon.asks.answer(request.match_info["id"], sent.answers, owner_of(request), comments=sent.comments)
+    ask = daemon.asks.answer(request.match_info["id"], sent.answers, owner_of(request), sent.comments, sent.key)
     for _ in range(2):  # the agent goes first: one turn of the loop for its call, and one for its shim's poll
         await asyncio.sleep(0)
     return web.json_response(result_of(ask))
@@ -99,7 +103,7 @@ async def answer(request: web.Request, daemon: Daemon) -> web.Response:
 @routes.add("POST", "/api/v1/asks/{id}/decline", Role.OWNER)
 async def decline(request: web.Request, daemon: Daemon) -> web.Response:
     sent = await read_model(request, Declination)
-    ask = daemon.asks.decline(request.match_info["id"], sent.reason, owner_of(request), comments=sent.comments)
+    ask = daemon.asks.decline(request.match_info["id"], sent.reason, owner_of(request), sent.comments, sent.key)
     return web.json_response(result_of(ask))
 
 

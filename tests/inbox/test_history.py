@@ -58,6 +58,10 @@ def run(tmp_path):
         ("Развёртывание сервера", ["развертывание", "СЕРВ"], ["вера"]),
         ("Café uses send_mail.py", ["cafe", "send_mail", "mail.py", "backdrop", "fine"], ["markdown", "cafe tea"]),
         ("Plain words", ['"plain', "words*", "(plain)"], ["plain OR x", "NEAR(", '"', "*", "\0", "words:x"]),
+        ("Port it to C++17?", ["c++", "(C++)", "C++17?", "c"], ["C#", "c+++", "port 🚀", "port ->"]),
+        ("C# or plan C, in abc++", ["c#", "plan c"], ["C++", ".c", "c[#]", "c?,x"]),
+        ("Don’t push --force 🚀 *.py", ["don't", "--force", "🚀", "*.py"], ["--push", "*.force"]),
+        (" ".join(["word"] * 20), ["word " * 20], ["word " * 20 + "other"]),
     ],
 )
 def test_search(run, text, finds, misses):
@@ -68,6 +72,19 @@ def test_search(run, text, finds, misses):
             assert await world.titles(query) == [text], query
         for query in misses:
             assert await world.titles(query) == [], query
+
+    run(scenario)
+
+
+def test_approved_and_rejected_go_by_the_decisions_and_not_by_what_was_typed(run):
+    async def scenario(world):
+        for title, decisions in {"yes": [True], "no": [False], "both": [True, False], "twice": [True, True]}.items():
+            questions = [Question(id=f"q{n}", kind="approve", text=title) for n in range(len(decisions))]
+            ask, _ = world.asks.open(Proposal(Form(questions=questions), "ask_user"), Caller(Agent(name="codex")))
+            world.asks.answer(ask.id, [Answer(id=f"q{n}", approved=one) for n, one in enumerate(decisions)], OWNER)
+        world.ask("typed", '{"approved":true} {"approved":false}')
+        for decision, titles in {"approved": ["twice", "yes"], "rejected": ["both", "no"]}.items():
+            assert [one.summary.title for one in await world.history.find(Query(decision=decision))] == titles
 
     run(scenario)
 

@@ -58,6 +58,9 @@ def test_older_pages_and_deleting(daemon, open_page):
         settle(daemon, f"Question {number}", "odd" if number % 2 else "even")
     still_open = daemon.ask("An even question that is open")
     page = open_history(daemon, open_page)
+    page.get_by_role("button", name="Delete these").click()
+    expect(page.locator("#confirm")).to_contain_text("Delete 53 asks for good? That includes 3 under “Show older”.")
+    page.keyboard.press("Escape")
     page.get_by_role("button", name="Show older").click()
     expect(page.locator(".record")).to_have_count(53)
 
@@ -71,8 +74,33 @@ def test_older_pages_and_deleting(daemon, open_page):
     page.locator(".row.settled").first.click()
     page.locator("[data-action=delete]").click()
     page.locator("#confirm").get_by_role("button", name="Delete").click()
+    expect(page.get_by_role("searchbox")).to_have_value("even")
+    page.get_by_role("searchbox").fill("")
     expect(page.locator(".record")).to_have_count(25)
     assert daemon.owner("DELETE", f"/ui/asks/{still_open}").status == 409
+
+
+def test_deleting_takes_what_was_searched_for_and_keeps_the_search(daemon, open_page):
+    for title in ("Use C#?", "Go with plan C?", "Use C++?", "Drop C++?", "Keep C++?"):
+        daemon.answer(daemon.ask({"question": title, "kind": "approve"}), approved=title != "Keep C++?")
+    declined = daemon.ask({"question": "Send it?", "kind": "approve", "editable": "Dear landlord"})
+    daemon.owner("POST", f"/api/v1/asks/{declined}/decline", {})
+    page = open_history(daemon, open_page)
+    titles, confirm = page.locator(".record .title"), page.locator("#confirm").get_by_role("button", name="Delete")
+    page.get_by_role("searchbox").fill("landlord")
+    expect(titles).to_have_text(["Send it?"])
+    page.get_by_role("searchbox").fill("C++")
+    page.get_by_label("Outcome").select_option("approved")
+    expect(titles).to_have_text(["Drop C++?", "Use C++?"])
+
+    titles.first.click()
+    page.locator("[data-action=delete]").click()
+    confirm.click()
+    expect(titles).to_have_text(["Use C++?"])
+    page.get_by_role("button", name="Delete these").click()
+    confirm.click()
+    expect(page.get_by_text("Nothing matches.")).to_be_visible()
+    assert [ask["title"] for ask in daemon.asks()] == ["Use C#?", "Go with plan C?", "Keep C++?", "Send it?"]
 
 
 def test_exports_keep_text_as_text(daemon, open_page):

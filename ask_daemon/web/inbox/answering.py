@@ -1,6 +1,7 @@
 """Answering from the inbox. The page sends its form state, and is told what is wrong with it."""
 
 from aiohttp import web
+from pydantic import Field
 
 from ask_daemon.model import codec
 from ask_daemon.model.answers import InvalidAnswer
@@ -18,6 +19,10 @@ from ask_daemon.web.state import Daemon
 routes = Routes()
 
 
+class Submitted(FormState):
+    key: str | None = Field(None, max_length=100)  # the same when it is sent again
+
+
 @routes.add("POST", "/ui/asks/{id}/check", Role.OWNER)
 async def check(request: web.Request, daemon: Daemon) -> web.StreamResponse:
     state, ask = await _state_and_ask(request, daemon)
@@ -31,6 +36,8 @@ async def check(request: web.Request, daemon: Daemon) -> web.StreamResponse:
 @routes.add("POST", "/ui/asks/{id}/answer", Role.OWNER)
 async def answer(request: web.Request, daemon: Daemon) -> web.StreamResponse:
     state, ask = await _state_and_ask(request, daemon)
+    if daemon.asks.was_settled_by(ask, state.key):
+        return web.json_response({})
     next_status(ask.status, Event.ANSWER)  # being too late matters more than being wrong
     try:
         answers = codec.read_answers(ask.form, state)
@@ -38,7 +45,7 @@ async def answer(request: web.Request, daemon: Daemon) -> web.StreamResponse:
         problems = _listed(error, ask, request, daemon)
         body = {"error": problems[0]["message"], "code": error.code, "problems": problems}
         return web.json_response(body, status=error.http_status)
-    daemon.asks.answer(ask.id, answers, owner_of(request), comments=codec.read_comments(state))
+    daemon.asks.answer(ask.id, answers, owner_of(request), codec.read_comments(state), state.key)
     return web.json_response({})
 
 
@@ -46,12 +53,12 @@ async def answer(request: web.Request, daemon: Daemon) -> web.StreamResponse:
 async def decline(request: web.Request, daemon: Daemon) -> web.StreamResponse:
     state, ask = await _state_and_ask(request, daemon)
     reason = codec.read_reason(ask.form, state)
-    daemon.asks.decline(ask.id, reason, owner_of(request), comments=codec.read_comments(state))
+    daemon.asks.decline(ask.id, reason, owner_of(request), codec.read_comments(state), state.key)
     return web.json_response({})
 
 
-async def _state_and_ask(request: web.Request, daemon: Daemon) -> tuple[FormState, Ask]:
-    return await read_model(request, FormState), daemon.asks.get(request.match_info["id"])
+async def _state_and_ask(request: web.Request, daemon: Daemon) -> tuple[Submitted, Ask]:
+    return await read_model(request, Submitted), daemon.asks.get(request.match_info["id"])
 
 
 def _listed(error: InvalidAnswer, ask: Ask, request: web.Request, daemon: Daemon) -> list[dict[str, object]]:

@@ -8,7 +8,7 @@ from ask_daemon.model.errors import Invalid
 from ask_daemon.model.lifecycle import Status
 from ask_daemon.render.forms import gist
 from ask_daemon.render.i18n import translator
-from ask_daemon.store.history import Query, Record
+from ask_daemon.store.history import Decision, Query, Record
 from ask_daemon.web.bodies import query_number
 from ask_daemon.web.inbox import export
 from ask_daemon.web.inbox.fragments import html_response, language_of
@@ -18,7 +18,9 @@ from ask_daemon.web.state import Daemon
 routes = Routes()
 
 PAGE = 50
-_OUTCOMES = {status.value: status for status in Status if status is not Status.OPEN}
+_STATUSES = {status.value: status for status in Status if status is not Status.OPEN}
+_DECISIONS: dict[str, Decision] = {"approved": "approved", "rejected": "rejected"}
+_OUTCOMES = [*_DECISIONS, *_STATUSES]
 _EXPORTS = {"json": ("application/json", export.as_json), "csv": ("text/csv", export.as_csv)}
 
 
@@ -30,7 +32,8 @@ def _query(request: web.Request) -> Query:
         text=request.query.get("q", ""),
         project=request.query.get("project") or None,
         agent=request.query.get("agent") or None,
-        status=_OUTCOMES.get(status),
+        status=_STATUSES.get(status),
+        decision=_DECISIONS.get(status),
         settled_before=query_number(request, "settledBefore", 0) or None,
     )
 
@@ -47,7 +50,7 @@ async def history_page(request: web.Request, daemon: Daemon) -> web.StreamRespon
         query=_query(request),
         projects=daemon.history.projects(),
         agents=daemon.history.agents(),
-        statuses=list(_OUTCOMES),
+        statuses=_OUTCOMES,
         in_admin=_in_admin(request),
     )
 

@@ -6,7 +6,7 @@ import json
 import weakref
 from collections.abc import Coroutine
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from aiohttp import WSCloseCode, WSMessage, WSMsgType, web
 
@@ -22,6 +22,7 @@ from ask_daemon.model.events import (
 )
 from ask_daemon.service.asks import Asks
 from ask_daemon.surfaces.terminals import Terminal
+from ask_daemon.surfaces.viewers import Kind
 from ask_daemon.web.routes import Role, Routes
 from ask_daemon.web.state import Daemon
 
@@ -35,7 +36,7 @@ UNAUTHORIZED = 4401
 
 @dataclass(eq=False)
 class _Viewer:
-    kind: Literal["browser", "terminal"]
+    kind: Kind
     token: str
     terminal: Terminal | None = None
     outbox: asyncio.Queue[dict[str, object]] = field(default_factory=lambda: asyncio.Queue(BACKLOG))
@@ -46,6 +47,11 @@ class _Viewer:
             self.outbox.put_nowait(message)
         except asyncio.QueueFull:
             self.dropped.set()
+
+    def drop_as_silent(self) -> None:
+        if self.terminal:
+            self.terminal.silent = True
+        self.dropped.set()
 
 
 # Each daemon's viewers, the most recently used last.
@@ -134,10 +140,10 @@ async def _serve(socket: web.WebSocketResponse, request: web.Request, daemon: Da
     viewers.insert(0, viewer)
     try:
         with contextlib.ExitStack() as presence:
-            presence.enter_context(daemon.viewers.watching(viewer.kind))
+            presence.enter_context(daemon.viewers.watching(viewer))
             if viewer.terminal:
                 presence.enter_context(daemon.terminals.connected(viewer.terminal))
-            await _until_one_ends(_write(socket, viewer), _read(socket, viewer, viewers), viewer.dropped.wait())
+            await _until_one_ends(_write(socket, viewer), _read(socket, viewer, daemon), viewer.dropped.wait())
     finally:
         viewers.remove(viewer)
 
@@ -161,12 +167,15 @@ async def _write(socket: web.WebSocketResponse, viewer: _Viewer) -> None:
         await socket.send_json(await viewer.outbox.get())
 
 
-async def _read(socket: web.WebSocketResponse, viewer: _Viewer, viewers: list[_Viewer]) -> None:
+async def _read(socket: web.WebSocketResponse, viewer: _Viewer, daemon: Daemon) -> None:
+    viewers = _VIEWERS[daemon.asks]
     async for message in socket:
         said = _object_in(message)
         if said.get("type") == "used":
             viewers.remove(viewer)
             viewers.append(viewer)
+        elif said.get("type") == "confirm":
+            daemon.viewers.confirmed(viewer)
         elif said.get("type") == "holding" and viewer.terminal:
             viewer.terminal.queued.add(str(said.get("id")))
 

@@ -78,6 +78,7 @@ class Link:
 
         session = Session(hello, body.get("tools"), request[CREDENTIAL], self._recorder, self._server)
         self._sessions[session.id] = session
+        self._asks.set_linked(hello.shim, True)
         self._offer_desktop(session, daemon)
         self._expect_poll(session)
         daemon.tasks.start(session.serve(on_end=lambda: self._close(session)))
@@ -151,6 +152,7 @@ class Link:
         if self._sessions.pop(session.id, None):
             self._agents.shim_disconnected(session.hello.shim)
             self._asks.joining.shim_left(session.hello.shim, self._asks.clock())
+            self._asks.set_linked(session.hello.shim, False)
         session.close()
 
 

@@ -37,6 +37,7 @@ class Wait:
 
     async def run(self, watch: Watch) -> Reply | types.InputRequiredResult:
         asks, router, ask = self._daemon.asks, self._daemon.router, watch.ask
+        asks.known_to(ask.id, self._exchange.shim)
         waiter = self._exchange.claim(asks.add_waiter(ask.id))
         if tool := catalog.TOOLS.get(ask.dialect):
             self._budget = min(self._budget, tool.longest_wait)

@@ -42,7 +42,9 @@ export async function deleteAsk(id, thenTo) {
   if (!(await confirmDeletion(1))) return;
   await request("DELETE", `/ui/asks/${id}`);
   toast(t("page.deleted", { count: 1 }));
-  await navigate(thenTo, { replace: true });
+  if (history.state?.from === thenTo)
+    history.back(); // to the same search, and the same place in it
+  else await navigate(thenTo, { replace: true });
 }
 
 class AskView {

@@ -46,6 +46,7 @@ function emit(message) {
   for (const listener of listeners) listener(message);
 }
 
+export const isConnected = () => verifiedSession !== null;
 export const hasSession = () => load("session") !== null;
 
 /**

@@ -3,7 +3,7 @@
 import { dayName, showTimes } from "./clock.js";
 import { fetchJson, fetchText, ignoreOfflineOrGone, request } from "./connection.js";
 import { all, closest, coalesced, maybe, one, parse, reconcile } from "./dom.js";
-import { confirmDeletion, showError, toast } from "./feedback.js";
+import { confirmed, showError, toast } from "./feedback.js";
 import { t } from "./i18n.js";
 import { addStyles } from "./lazy.js";
 
@@ -28,10 +28,15 @@ export async function download(path, fileName) {
   setTimeout(() => URL.revokeObjectURL(url), 60_000);
 }
 
-/** @param {string} query */
-async function deleteMatching(query) {
+/** @param {() => string} currentQuery @param {() => Promise<void>} refresh */
+async function deleteMatching(currentQuery, refresh) {
+  const query = currentQuery();
   const { count, asOf } = await fetchJson("GET", `/ui/history/count?${query}`);
-  if (!count || !(await confirmDeletion(count))) return;
+  await refresh(); // after the count, so that the list behind the question has all that was counted
+  if (!count || query !== currentQuery()) return;
+  const unlisted = count - all(document, ".record").length;
+  const warning = unlisted > 0 ? ` ${t("page.delete_unlisted", { number: unlisted })}` : "";
+  if (!(await confirmed(t("page.confirm_delete", { count }) + warning))) return;
   const { deleted } = await fetchJson("DELETE", `/ui/history?${query}&settledBefore=${asOf}`);
   toast(t("page.deleted", { count: deleted }));
 }
@@ -73,7 +78,7 @@ export async function openHistory(under = "") {
   element.addEventListener("click", (event) => {
     const format = closest(event, "[data-export]")?.dataset.export;
     if (format) download(`/ui/history/export.${format}?${query()}`, `askd-history.${format}`).catch(showError);
-    else if (closest(event, "[data-delete]")) deleteMatching(query()).catch(showError);
+    else if (closest(event, "[data-delete]")) deleteMatching(query, refresh).catch(showError);
     else if (closest(event, ".record")) history.replaceState({ pages, top: element.scrollTop }, "");
     else if (closest(event, "[data-before]")) {
       pages += 1;

@@ -66,6 +66,7 @@ async function afterSubmit(id, result) {
 }
 
 function showSignedOut() {
+  showOffline(false);
   // Each retry comes here again, and must not wipe a token that is being typed.
   if (currentView()?.element.matches(".signed-out")) return;
   const element = fromTemplate("signed-out");
@@ -109,6 +110,8 @@ function onMessage(message) {
   } else if (type === "alert") {
     if (message.chime) importLazily("extras/chime").then(({ chime }) => chime(), ignoreOfflineOrGone);
     if (message.notify) notify(message.title, message.body, message.ids, (id) => navigate(`/asks/${id}`));
+  } else if (type === "check") {
+    refreshList().then(() => sendMessage({ type: "confirm" }));
   } else if (type !== "drafted") {
     if (type === "settled") withdraw((id) => id === message.id);
     refreshList();

@@ -4,7 +4,7 @@ import { ApiError, Offline, request } from "./connection.js";
 import { sendDraft } from "./drafts.js";
 import { load, store, storedUnder } from "./storage.js";
 
-/** @typedef {{action: "answer" | "decline", state: import("./drafts.js").FormState, body?: object}} Submission */
+/** @typedef {{action: "answer" | "decline", state: import("./drafts.js").FormState, key?: string, body?: object}} Submission */
 /** @typedef {"answer" | "decline" | "queued" | ApiError} Result */
 
 /** @type {Set<string>} */
@@ -33,7 +33,9 @@ export function unqueue(id) {
  * @param {Submission} submission
  */
 export function submit(id, submission) {
-  store(`outbox.${id}`, submission);
+  // By the key, the daemon knows a submission that it already has: after a reload, or from another tab.
+  const key = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  store(`outbox.${id}`, { ...submission, key });
   return send(id);
 }
 
@@ -51,8 +53,8 @@ async function send(id) {
   inFlight.add(id);
   try {
     await sendDraft(id); // first, so that the text can be copied if the answer comes too late
-    const { action, state, body } = submission; // 0.1.0 queued a body for the API
-    await request("POST", `${body ? "/api/v1" : "/ui"}/asks/${id}/${action}`, body ?? state);
+    const { action, state, key, body } = submission; // 0.1.0 queued a body for the API
+    await request("POST", `${body ? "/api/v1" : "/ui"}/asks/${id}/${action}`, body ?? { ...state, key });
   } catch (error) {
     if (!(error instanceof Offline || error instanceof ApiError)) throw error;
     result = error instanceof ApiError ? error : "queued";

@@ -2,7 +2,7 @@
 
 import { setPageTitle } from "./attention.js";
 import { showTimes } from "./clock.js";
-import { ApiError, Offline } from "./connection.js";
+import { ApiError, isConnected, Offline } from "./connection.js";
 import { all, closest, fromTemplate, markCurrent, one } from "./dom.js";
 import { guard } from "./key-guard.js";
 import { markCurrentRow } from "./list.js";
@@ -72,6 +72,7 @@ function viewOfFailure(error) {
 
 /** Show what the address names. @param {boolean} [browsing] */
 export async function load(browsing = false) {
+  if (!isConnected() && view?.element.matches(".signed-out")) return; // signing in loads the address
   const thisLoad = ++latestLoad;
   const path = location.pathname;
   const left = view?.leaving?.();
@@ -98,7 +99,8 @@ export async function load(browsing = false) {
  * @param {{replace?: boolean, browsing?: boolean}} [how] browsing: leave the focus outside text boxes
  */
 export function navigate(url, { replace = false, browsing = false } = {}) {
-  history[replace || url === location.pathname + location.search ? "replaceState" : "pushState"](null, "", url);
+  if (replace || url === location.pathname + location.search) history.replaceState(null, "", url);
+  else history.pushState({ from: location.pathname }, "", url);
   return load(browsing);
 }
 
