@@ -4,7 +4,7 @@ import random
 
 from playwright.sync_api import expect
 
-from tests.inbox.driving import answers, assert_not_submitted
+from tests.inbox.driving import answers, assert_not_submitted, hold
 from tests.inbox.samples import APPROVAL, asking, choice, seed
 from tests.inbox.test_answering import click
 from tests.support.entries import LOCALE, random_entries
@@ -93,3 +93,16 @@ def test_a_note_goes_with_a_decline_and_a_reason_with_a_rejection(daemon, show):
     expect(page.locator("#reason")).to_be_visible()
     click(page, "Reject")
     assert answers(daemon, second) == [{"approved": False, "note": "No backup"}]
+
+
+def test_what_you_had_typed_has_the_last_characters(daemon, show):
+    page, ask_id = show("Why?")
+    page.keyboard.type("Half")
+    loading = hold(page, "**/*context=no")
+    daemon.agent("POST", f"/api/v1/asks/{ask_id}/cancel")
+    route = loading()
+    response = route.fetch()
+    page.keyboard.type(" more")
+    on_page = page.locator("[name=q0]").input_value()
+    route.fulfill(response=response)
+    expect(page.locator(".unsent-draft .user-text")).to_have_text(on_page)

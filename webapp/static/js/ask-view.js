@@ -117,9 +117,10 @@ class AskView {
 
   /** Swap the form for the record of it. The context stays as it is, scrolled and folded. */
   async #lock() {
+    if (isTextBox(document.activeElement) && this.element.isConnected) expectStrayKeys();
+    this.form?.freeze();
     await Promise.all([sendDraft(this.askId), addStyles("settled")]);
     const settled = parse(await fetchText(`/ui/asks/${this.askId}?context=no`));
-    if (isTextBox(document.activeElement) && this.element.isConnected) expectStrayKeys();
     this.form = null;
     this.element.classList.remove("commentable");
     maybe(this.element, ".jump")?.remove();

@@ -59,7 +59,7 @@ function reviewOrSubmit(form, event) {
  * @param {AskForm} form @param {KeyboardEvent} event
  */
 function tab(form, event) {
-  const onAnswer = closest(event, ".pick, [data-entry]:not([type=date])") || event.target === form.current?.element;
+  const onAnswer = closest(event, ".pick, [data-entry]") || event.target === form.current?.element;
   if (!form.review || !onAnswer || (event.shiftKey && form.step === 0)) return false;
   form.goTo(form.step + (event.shiftKey ? -1 : 1));
   return true;

@@ -168,6 +168,11 @@ export class AskForm {
     else this.goTo(failed < 0 ? this.step : failed);
   }
 
+  /** The ask has ended. Take no more input, so that the draft is the whole of what was typed. */
+  freeze() {
+    this.#lock(true);
+  }
+
   /** @param {boolean} isLocked */
   #lock(isLocked) {
     const page = this.element.closest(".ask") ?? this.element;
