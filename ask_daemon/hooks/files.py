@@ -31,7 +31,7 @@ def permission_request(call: ToolCall, cwd: str, root: Path | None) -> Json:
         "project": str(root) if root else None,
         "realPaths": {path: _real_path(path) for path in (cwd, *paths)},
         "fileText": _read(paths[0]) if paths and call.tool in EDIT_TOOLS else None,
-        "checkout": checkout_of(call, cwd, root) if root else None,
+        "checkout": checkout_of(call, cwd, root) if root and call.is_in_cwd else None,
     }
 
 

@@ -49,6 +49,7 @@ class ToolCall(NamedTuple):
     tool: str
     input: Any
     leaves_sandbox: bool = False  # for a client that does not say so in the input
+    is_in_cwd: bool = True  # false if it may act in a folder that the hook is not told of
 
 
 class Accepts(NamedTuple):

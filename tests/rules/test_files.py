@@ -1,5 +1,9 @@
+import json
+
 import pytest
 
+from ask_daemon.hooks.files import permission_request
+from ask_daemon.integrations import load
 from ask_daemon.model.rules import offers
 from ask_daemon.model.rules.need import NoRule
 from tests.rules.calls import covers, needs, offered, request_for
@@ -78,6 +82,33 @@ def test_patches_that_are_always_asked(shop, edits):
         f"apply_patch '{fine}'; id",
     ):
         assert not covers(edits, shop, command), command
+
+
+def test_a_patch_that_codex_may_apply_in_another_folder_is_asked(shop, home):
+    """Codex gives its hook the same event for all of these."""
+    text = patch("*** Add File: x", "+cd workdir")
+    command = f"apply_patch <<'EOF'\n{text}\nEOF"
+
+    def is_placed(*scripts, sent=text):
+        items = [{"type": "function_call", "call_id": "old", "arguments": "{}"}]
+        items += [{"type": "function_call_output", "call_id": "old"}]
+        items += [{"type": "custom_tool_call", "call_id": script, "input": script} for script in scripts]
+        (home / "log").write_text("".join(json.dumps({"payload": item}) + "\n" for item in items))
+        event = {"hook_event_name": "PermissionRequest", "tool_name": "apply_patch", "tool_input": {"command": sent}}
+        call = load("codex").hooks.read(event | {"cwd": str(shop), "transcript_path": str(home / "log")}).subject
+        return permission_request(call, str(shop), shop)["checkout"] is not None
+
+    def through_shell(cmd, **more):
+        return f"text(await tools.exec_command({json.dumps({'cmd': cmd, **more})}))"
+
+    assert is_placed(text)
+    assert is_placed(f"const patch = `{text}`;\ntext(await tools.apply_patch(patch));")
+    assert is_placed(through_shell(command)) and is_placed(through_shell(command, workdir=str(shop)))
+    assert is_placed(sent=patch(f"*** Add File: {shop}/x"))
+    assert not is_placed()
+    assert not is_placed(text, through_shell(command, workdir=str(home)))
+    assert not is_placed(through_shell(f"cd .git && {command}"))
+    assert not is_placed(f'tools.exec_command({{cmd: {json.dumps(command)}, ["work" + "dir"]: ".."}})')
 
 
 def test_an_edit_rule_can_be_kept_to_a_folder(shop):

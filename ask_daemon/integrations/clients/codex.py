@@ -14,6 +14,8 @@ from ask_daemon.integrations.base import (
     ToolCall,
     WaitBudget,
 )
+from ask_daemon.integrations.calls import PATCH_TOOL
+from ask_daemon.integrations.codex_patches import applies_in_cwd
 from ask_daemon.integrations.folders import from_variable
 from ask_daemon.integrations.prompts import WAITING, read_permission_request
 
@@ -23,15 +25,16 @@ def _folder(project: Path | None) -> Path:
 
 
 def _read_permission_request(event: Json) -> Prompt | None:
-    """Codex calls every shell "Bash". It sends no sandbox flag, but a description is its reason for leaving."""
-    if not (prompt := read_permission_request(event)):
-        return None
-    prompt = prompt._replace(hides_own_prompt=True)
-    if event["tool_name"] != "Bash":
+    prompt, given = read_permission_request(event), event["tool_input"]
+    if prompt is None or not isinstance(given, dict):
         return prompt
-    given = event["tool_input"]
-    leaves_sandbox = isinstance(given, dict) and bool(given.get("description"))
-    return prompt._replace(subject=ToolCall("PowerShell" if sys.platform == "win32" else "Bash", given, leaves_sandbox))
+    if event["tool_name"] == PATCH_TOOL:
+        return prompt._replace(subject=ToolCall(PATCH_TOOL, given, is_in_cwd=applies_in_cwd(event)))
+    if event["tool_name"] == "Bash":
+        # It calls every shell so. It sends no sandbox flag, but a description is its reason for leaving the sandbox.
+        shell = "PowerShell" if sys.platform == "win32" else "Bash"
+        return prompt._replace(subject=ToolCall(shell, given, leaves_sandbox=bool(given.get("description"))))
+    return prompt
 
 
 CLIENT = Integration(
