@@ -26,6 +26,7 @@ COMMANDS = {
     "install-commands": "commands:install_commands",
     "list": "inbox:list_asks",
     "open": "inbox:open_inbox",
+    "rules": "rules:rules",
     "serve": "daemon:serve",
     "show": "inbox:show",
     "sign-out": "daemon:sign_out",

@@ -60,8 +60,12 @@ def _only_patches(call: str, patch: str, cwd: str) -> bool:
     """`call` is the patch itself, a tool's arguments, or a script."""
     if call.strip() == patch:
         return True
-    call = re.sub(rf'(?<=[{{,])\s*("?)workdir\1:\s*{re.escape(json.dumps(cwd, ensure_ascii=False))}(?=\s*[,}}])', "", call)
+    call = re.sub(
+        rf'(?<=[{{,])\s*("?)workdir\1:\s*{re.escape(json.dumps(cwd, ensure_ascii=False))}(?=\s*[,}}])', "", call
+    )
     strings = {json.loads(text) if text[0] == '"' else text[1:-1] for text in _STRING.findall(call)} - _WORDS
     code = _STRING.sub(" ", call)
     is_plain = bool(_PUNCTUATION.fullmatch(code)) and _WORDS.issuperset(re.findall(r"\b(?!\d+\b)\w+", code))
-    return is_plain and bool(strings) and all(text.strip() == patch or patch_in(text) == (None, patch) for text in strings)
+    return (
+        is_plain and bool(strings) and all(text.strip() == patch or patch_in(text) == (None, patch) for text in strings)
+    )

@@ -13,6 +13,7 @@ class Via(StrEnum):
     ELICITATION = "elicitation"
     LINK = "link"
     CLIENT = "client"  # the person settled a prompt in the client's own interface
+    RULE = "rule"
     ABANDONED = "abandoned"  # its agent never came back
     WINDOW_CLOSED = "window closed"  # the terminal that popped up for it was closed
 

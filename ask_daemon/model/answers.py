@@ -11,6 +11,7 @@ from ask_daemon.model.base import Value, shorten
 from ask_daemon.model.errors import Invalid
 from ask_daemon.model.extras import Attachment, Comment
 from ask_daemon.model.form import Question
+from ask_daemon.model.rules.rule import NamedRule
 
 
 class Answer(Value):
@@ -34,6 +35,7 @@ class Response(Value):
     reason: str | None = None
     comments: tuple[Comment, ...] = ()
     attachments: tuple[Attachment, ...] = ()
+    rules: tuple[NamedRule, ...] = ()  # those that allowed the call
 
     @property
     def grants_approval(self) -> bool:

@@ -113,6 +113,11 @@ class PresenceChanged(Event):
 
 
 @dataclass(frozen=True)
+class RulesChanged(Event):
+    """One was made or removed. Using one is no event."""
+
+
+@dataclass(frozen=True)
 class AlertRaised(Event):
     ask_ids: tuple[str, ...]
     title: str

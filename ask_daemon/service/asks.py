@@ -120,15 +120,18 @@ class Asks:
             raise NotFound("There is no ask with this id. It may have been deleted from the history.")
         return self._expired_if_due(ask)
 
-    def open(self, proposal: Proposal, caller: Caller) -> tuple[Ask, bool]:
-        """The ask for this call, new or continued, and whether its result counts as replayed."""
+    def open(self, proposal: Proposal, caller: Caller, allowed: Response | None = None) -> tuple[Ask, bool]:
+        """The ask for this call, new or continued, and whether its result counts as replayed.
+
+        With `allowed`, a new one is stored as answered and delivered, and nothing is published.
+        """
         self._store_marks()  # or this call could collect an answer that another has already had
         now = self.clock()
         keys = Keys.of(proposal, caller)
         if joined := self.joining.find(keys, caller, now):
             ask, replayed = joined
             return self._expired_if_due(ask), replayed
-        if self.open_count >= limits.OPEN_ASKS:
+        if self.open_count >= limits.OPEN_ASKS and not allowed:
             raise TooMany(f"{limits.OPEN_ASKS:,} asks are open, which is the limit. Settle or cancel some first.")
 
         settings = self._config.current
@@ -168,7 +171,16 @@ class Asks:
             can_reply=proposal.takes_extras and caller.can_reply,
             thread=(),
         )
+        if allowed:
+            ask = dataclasses.replace(ask, status=Status.ANSWERED, settled_at=now, delivered_at=now, response=allowed)
+            return self._insert_allowed(ask, allowed, keys), False
         return self._insert(ask, proposal, keys), False
+
+    def _insert_allowed(self, ask: Ask, response: Response, keys: Keys) -> Ask:
+        with self._table.database.transaction():
+            ask = dataclasses.replace(ask, seq=self._table.insert(ask, {}, dataclasses.asdict(keys)))
+            self._table.settle(ask, ask.status, response, ask.created_at)
+        return ask
 
     def _insert(self, ask: Ask, proposal: Proposal, keys: Keys) -> Ask:
         def opened() -> None:
@@ -211,6 +223,10 @@ class Asks:
                 raise Invalid("attachments: one of them has not been uploaded to this ask, or has been removed.")
             response = response.model_copy(update={"attachments": tuple(uploaded[file_id] for file_id in wanted)})
         return self._settle(ask, Event.ANSWER, response, key)
+
+    def allow(self, ask: Ask, response: Response) -> Ask:
+        """Settle an open prompt that a new rule covers."""
+        return self._settle(ask, Event.ANSWER, response)
 
     def decline(
         self, ask_id: str, reason: str | None, actor: Actor, comments: Sequence[Comment] = (), key: str | None = None

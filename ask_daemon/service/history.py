@@ -98,6 +98,11 @@ class History:
                 self._table.file([(ask, _searchable(ask)) for ask in map(self._asks.get, ids)])
                 await asyncio.sleep(0)
 
+    def index(self, ask: Ask) -> None:
+        """In place of filing, for a call that a rule allowed: it is found by its title, and gets no audit files."""
+        agent = ask.agent
+        self._table.file([(ask, "\n".join(filter(None, [ask.title, agent.name, agent.project, agent.branch])))])
+
     async def _batches(self, query: Query) -> AsyncIterator[list[Summary]]:
         before = None
         while records := await self.find(query, before, BATCH):

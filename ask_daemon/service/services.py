@@ -25,6 +25,7 @@ from ask_daemon.service.outbox import Outbox
 from ask_daemon.service.presence import Presence
 from ask_daemon.service.previous_answers import PreviousAnswers
 from ask_daemon.service.recipients import Recipients
+from ask_daemon.service.rules import Rules
 from ask_daemon.service.shown import Shown
 from ask_daemon.service.tasks import BackgroundTasks
 from ask_daemon.service.timekeeper import Timekeeper
@@ -38,6 +39,7 @@ from ask_daemon.store.database import Database
 from ask_daemon.store.history import HistoryTable
 from ask_daemon.store.outbox import OutboxTable
 from ask_daemon.store.published import PublishedTable
+from ask_daemon.store.rules import RuleTable
 from ask_daemon.store.shown import ShownTable
 
 
@@ -55,6 +57,7 @@ class Services:
     timekeeper: Timekeeper
     attachments: Attachments
     history: History
+    rules: Rules
     previous_answers: PreviousAnswers
     audit: Audit
     outbox: Outbox
@@ -100,6 +103,7 @@ def create_services(
         timekeeper=Timekeeper(events, asks, config),
         attachments=Attachments(AttachmentTable(database), asks, data),
         history=history,
+        rules=Rules(RuleTable(database), events, asks, agents, history),
         previous_answers=PreviousAnswers(database, events),
         audit=Audit(Artifacts(data), Backlog(database), events, asks, history, config, recorded_result),
         outbox=outbox,

@@ -139,8 +139,8 @@ class AskTable:
 
     def settle(self, ask: Ask, status: Status, response: Response, now: float, key: str | None = None) -> None:
         with self.database.transaction() as connection:
-            sql = "UPDATE asks SET status = ?, settled_at = ?, submission_key = ? WHERE seq = ?"
-            connection.execute(sql, (status, now, key, ask.seq))
+            sql = "UPDATE asks SET status = ?, settled_at = ?, submission_key = ?, by_rule = ? WHERE seq = ?"
+            connection.execute(sql, (status, now, key, bool(response.rules), ask.seq))
             # The unique ask_seq makes a second settlement impossible whatever the code above this does.
             connection.execute(
                 "INSERT INTO responses (form_seq, ask_seq, body) SELECT form_seq, seq, ? FROM asks WHERE seq = ?",

@@ -16,6 +16,7 @@ Decision = Literal["approved", "rejected"]
 
 # A quote inside a JSON string is escaped, so nothing that a person types can look like these.
 _HAS_APPROVED = """EXISTS (SELECT 1 FROM responses WHERE ask_seq = asks.seq AND instr(body, '"approved":' || ?))"""
+_NOT_BY_RULE = "status != 'open' AND by_rule = 0"  # as the partial indexes spell it
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Query:
     status: Status | None = None
     settled_before: float | None = None
     decision: Decision | None = None  # one rejection makes an ask rejected
+    hide_allowed: bool = False  # leave out the calls that rules allowed
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,9 @@ def _selection(query: Query) -> tuple[str, str, list[object]]:
     }
     given = terms + [(condition, value) for condition, value in filters.items() if value is not None]
     source = "search CROSS JOIN asks ON asks.seq = search.rowid" if terms else "asks"
-    where = " AND ".join(["status != 'open'", *(condition for condition, _ in given)])
+    where = " AND ".join(
+        [_NOT_BY_RULE if query.hide_allowed else "status != 'open'", *(condition for condition, _ in given)]
+    )
     return f"FROM {source} WHERE {where}", "search.rowid" if terms else "asks.seq", [value for _, value in given]
 
 
@@ -76,10 +80,11 @@ class HistoryTable:
         return [_record_of(row) for row in rows]
 
     def latest(self, limit: int) -> list[Record]:
-        """The last to be settled, however long ago they were asked."""
+        """The last to be settled, however long ago they were asked, without the calls that rules allowed."""
         rows = self.database.rows(
-            """SELECT asks.*, body AS response FROM responses CROSS JOIN asks ON asks.seq = ask_seq
-               ORDER BY responses.seq DESC LIMIT ?""",
+            f"""SELECT asks.*, body AS response FROM asks INDEXED BY asks_settled_by_time
+                CROSS JOIN responses ON asks.seq = ask_seq
+                WHERE {_NOT_BY_RULE} ORDER BY settled_at DESC, responses.seq DESC LIMIT ?""",
             limit,
         )
         return [_record_of(row) for row in rows]

@@ -251,4 +251,31 @@ MIGRATIONS = (
     INSERT INTO to_reindex SELECT asks.seq FROM asks JOIN forms ON forms.seq = form_seq
         WHERE filed AND (instr(body, '"editable":"') OR instr(body, '"preview":"'));
     """,
+    # 11: rules, and the calls that they allowed
+    """
+    CREATE TABLE rules (
+        seq INTEGER PRIMARY KEY,
+        id TEXT NOT NULL UNIQUE,
+        credential TEXT NOT NULL,
+        host TEXT,
+        project TEXT NOT NULL,
+        agent_id TEXT,
+        agent_title TEXT,
+        pattern TEXT NOT NULL,
+        reach TEXT NOT NULL,
+        created_at REAL NOT NULL,
+        uses INTEGER NOT NULL DEFAULT 0,
+        last_used_at REAL
+    );
+    CREATE INDEX rules_by_pattern ON rules (project, pattern);
+    CREATE TABLE rule_uses (
+        rule_seq INTEGER NOT NULL REFERENCES rules ON DELETE CASCADE,
+        ask_seq INTEGER NOT NULL REFERENCES asks ON DELETE CASCADE,
+        PRIMARY KEY (rule_seq, ask_seq)
+    ) WITHOUT ROWID;
+    CREATE INDEX rule_uses_by_ask ON rule_uses (ask_seq);
+    ALTER TABLE asks ADD COLUMN by_rule INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX asks_settled ON asks (seq) WHERE status != 'open' AND by_rule = 0;
+    CREATE INDEX asks_settled_by_time ON asks (settled_at) WHERE status != 'open' AND by_rule = 0;
+    """,
 )

@@ -20,6 +20,8 @@ def result_of(ask: Ask, *, replayed: bool = False, unseen: bool = False) -> dict
         result["answers"] = [answer_entry(ask.form, question, answer, response) for question, answer in ask.answered]
         if [question.kind for question in ask.form.questions] == ["approve"]:
             result["approved"] = response.grants_approval
+    if response.rules:
+        result["rules"] = [rule.model_dump() for rule in response.rules]
     if response.reason:
         result["reason"] = response.reason
     if response.comments:

@@ -7,7 +7,6 @@ from typing import Any
 from aiohttp import web
 from pydantic import Field
 
-from ask_daemon.model.action import Action
 from ask_daemon.model.actor import AGENT, Actor, Via
 from ask_daemon.model.answers import Answer
 from ask_daemon.model.ask import Ask
@@ -16,6 +15,7 @@ from ask_daemon.model.errors import Invalid, NotFound
 from ask_daemon.model.extras import Comment
 from ask_daemon.model.lifecycle import Status
 from ask_daemon.model.parsing import storable
+from ask_daemon.model.rules.rule import Remember
 from ask_daemon.service.access import Credential
 from ask_daemon.tools.families.core import open_ask
 from ask_daemon.tools.result import result_of
@@ -38,6 +38,7 @@ class Submission(Value):
 
 class Answers(Submission):
     answers: tuple[Answer, ...]
+    remember: Remember | None = None
 
 
 class Declination(Submission):
@@ -62,15 +63,13 @@ async def deliver(request: web.Request, daemon: Daemon, ask: Ask, body: object, 
 
 @routes.add("POST", "/api/v1/asks", Role.AGENT)
 async def create(request: web.Request, daemon: Daemon) -> web.Response:
-    return await open_and_reply(request, daemon, await read_object(request))
+    watch = await open_ask(daemon.call_by(http_caller(request, daemon)), await read_object(request))
+    return await begin_and_reply(request, daemon, watch.ask, watch.replayed)
 
 
-async def open_and_reply(
-    request: web.Request, daemon: Daemon, arguments: dict[str, Any], action: Action | None = None
-) -> web.Response:
-    watch = await open_ask(daemon.call_by(http_caller(request, daemon)), arguments, action)
-    result = result_of(watch.ask, replayed=watch.replayed, unseen=daemon.waiting.begin(watch.ask).unseen)
-    return await deliver(request, daemon, watch.ask, result, 201)
+async def begin_and_reply(request: web.Request, daemon: Daemon, ask: Ask, replayed: bool) -> web.Response:
+    result = result_of(ask, replayed=replayed, unseen=daemon.waiting.begin(ask).unseen)
+    return await deliver(request, daemon, ask, result, 201)
 
 
 @routes.add("GET", "/api/v1/asks/{id}", Role.AGENT)
@@ -94,7 +93,8 @@ async def cancel(request: web.Request, daemon: Daemon) -> web.Response:
 @routes.add("POST", "/api/v1/asks/{id}/answer", Role.OWNER)
 async def answer(request: web.Request, daemon: Daemon) -> web.Response:
     sent = await read_model(request, Answers)
-    ask = daemon.asks.answer(request.match_info["id"], sent.answers, owner_of(request), sent.comments, sent.key)
+    ask_id = request.match_info["id"]
+    ask = daemon.rules.answer(ask_id, sent.answers, owner_of(request), sent.comments, sent.key, sent.remember)
     for _ in range(2):  # the agent goes first: one turn of the loop for its call, and one for its shim's poll
         await asyncio.sleep(0)
     return web.json_response(result_of(ask))
@@ -154,6 +154,7 @@ def _entry(ask: Ask, daemon: Daemon) -> dict[str, Any]:
         "agent": ask.agent.model_dump(),
         "action": ask.form.action and ask.form.action.model_dump(mode="json"),
         "recipients": [person.address for person in ask.routing.recipients] if ask.routing else [],
+        "via": ask.response and ask.response.via,
         "rejected": any(answer.approved is False for _, answer in ask.answered),
         "waiting": ask.status is Status.OPEN and daemon.asks.presence(ask.id) == "waiting",
         **{name: None if time is None else iso_time(time) for name, time in times.items()},

@@ -7,7 +7,7 @@ from aiohttp import web
 
 from ask_daemon.model import limits
 from ask_daemon.model.errors import AskdError, Invalid, TooLarge, Unauthorized
-from ask_daemon.web import admin, agents, api, compatible, control, extras, guard, inbox, prompts
+from ask_daemon.web import admin, agents, api, compatible, control, extras, guard, inbox, prompts, rules
 from ask_daemon.web.guest import forms, receipts, requests
 from ask_daemon.web.mcp.endpoints import McpEndpoints
 from ask_daemon.web.routes import Route
@@ -58,6 +58,7 @@ def build_app(daemon: Daemon) -> web.Application:
     app[ROUTES] = [
         *control.routes,
         *api.routes,
+        *rules.routes,
         *prompts.routes,
         *agents.routes,
         *extras.routes,

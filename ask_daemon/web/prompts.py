@@ -1,13 +1,16 @@
 """Permission prompts: the only way for an ask to get an action."""
 
 import asyncio
+import dataclasses
 
 from aiohttp import web
 
 from ask_daemon.model.action import PermissionRequest
+from ask_daemon.tools.families.core import proposal_of
 from ask_daemon.tools.permissions import ask_arguments
-from ask_daemon.web.api import open_and_reply
+from ask_daemon.web.api import begin_and_reply
 from ask_daemon.web.bodies import read_model
+from ask_daemon.web.callers import http_caller
 from ask_daemon.web.routes import Role, Routes
 from ask_daemon.web.state import Daemon
 
@@ -16,6 +19,9 @@ routes = Routes()
 
 @routes.add("POST", "/api/v1/prompts", Role.AGENT)
 async def create(request: web.Request, daemon: Daemon) -> web.Response:
-    sent = await read_model(request, PermissionRequest)
+    sent, caller = await read_model(request, PermissionRequest), http_caller(request, daemon)
     arguments = await asyncio.to_thread(ask_arguments, sent)  # comparing a large file is slow
-    return await open_and_reply(request, daemon, arguments, sent.action)
+    proposal = await proposal_of(daemon.call_by(caller), arguments)
+    checkout = sent.checkout and sent.checkout.model_copy(update={"credential": caller.credential})
+    form = proposal.form.model_copy(update={"action": sent.action, "checkout": checkout})
+    return await begin_and_reply(request, daemon, *daemon.rules.open(dataclasses.replace(proposal, form=form), caller))

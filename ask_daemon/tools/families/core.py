@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
-from ask_daemon.model.action import Action
 from ask_daemon.model.ask import Ask, Proposal
 from ask_daemon.model.kinds import KINDS
 from ask_daemon.model.parsing import validated
@@ -28,23 +27,27 @@ class Terms(Arguments):
     idempotency_key: str | None = None
 
 
-async def open_ask(call: Call, arguments: dict[str, Any], action: Action | None = None) -> Watch:
-    """Also the HTTP API's way in. No argument can give an ask an `action`: only a permission prompt has one."""
+async def open_ask(call: Call, arguments: dict[str, Any]) -> Watch:
+    """Also the HTTP API's way in."""
+    return call.open(await proposal_of(call, arguments), block=validated(Terms, arguments).wait)
+
+
+async def proposal_of(call: Call, arguments: dict[str, Any]) -> Proposal:
+    """No argument can give an ask an `action`: only a permission prompt has one."""
     terms = validated(Terms, arguments)
     spec = spec_from(arguments, call.templates)
     # With no template, a call that has no questions is a mistake, and never a bare approval.
     form = form_of(spec) if terms.template else validated(QuestionsSpec, arguments).form()
     if texts_with_pictures(form):
         form = await asyncio.to_thread(with_pictures, form, call.caller.project_folder)
-    proposal = Proposal(
-        form=form.model_copy(update={"action": action}),
+    return Proposal(
+        form=form,
         takes_extras=True,
         dialect=ASK_USER.name,
         arguments=arguments,
         timeout_seconds=lifetime(terms.timeout_seconds),
         idempotency_key=terms.idempotency_key,
     )
-    return call.open(proposal, block=terms.wait)
 
 
 async def _ask_status(call: Call, arguments: dict[str, Any]) -> Watch:

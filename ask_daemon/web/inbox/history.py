@@ -35,6 +35,7 @@ def _query(request: web.Request) -> Query:
         status=_STATUSES.get(status),
         decision=_DECISIONS.get(status),
         settled_before=query_number(request, "settledBefore", 0) or None,
+        hide_allowed=not request.query.get("rules"),
     )
 
 
@@ -66,7 +67,7 @@ async def history_rows(request: web.Request, daemon: Daemon) -> web.StreamRespon
         gists=[_gist(record, language, daemon) for record in records[:PAGE]],
         records=records[:PAGE],
         has_more=len(records) > PAGE,
-        is_filtered=query != Query(),
+        is_filtered=query != Query(hide_allowed=query.hide_allowed),
         in_admin=_in_admin(request),
     )
 
