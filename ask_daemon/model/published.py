@@ -1,5 +1,6 @@
 """A published form, the responses that it collects, and who is invited to it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -80,13 +81,12 @@ class Submission:
         text = next((answer.free_text for answer in given), None)
         return text.lower() if text and self.is_public else None
 
-    @property
-    def lines(self) -> list[tuple[str, str]]:
+    def lines(self, wording: Callable[[Form, Question], str]) -> list[tuple[str, str]]:
         """Each question with its answer, then the context, for people to read."""
         lines = []
         for question, answer in zip(self.form.questions, self.answers, strict=True):
             if said := " ".join(filter(None, [describe(question, answer), answer.note and f"({answer.note})"])):
-                lines.append((question.text, said))
+                lines.append((wording(self.form, question), said))
         return [*lines, *self.context.items()]
 
     def entry(self) -> dict[str, Any]:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from ask_daemon.model.ask import Ask
 from ask_daemon.model.base import shorten
+from ask_daemon.model.form import Form
+from ask_daemon.render.headlines import headline, plain_wording, without_backticks
 from ask_daemon.render.i18n import translator
 from ask_daemon.render.plain import inert
 
@@ -20,11 +22,16 @@ def compose(
     return {"subject": subject, "text": text + "\n", "html": html}
 
 
+def mail_title(form: Form) -> str:
+    return without_backticks(headline(form))
+
+
 def request_mail(ask: Ask, link: str, language: str) -> dict[str, str]:
     """It names the questions and leaves their context to the page, where the person decides."""
     form = ask.form
     t = translator(form.locale or language)
-    questions = [shorten(question.text, 500) for question in form.questions if question.text != form.title]
+    questions = [plain_wording(form, question) for question in form.questions if form.wording(question) != form.title]
+    lines = [shorten(without_backticks(text), 500) for text in (form.title or "", *questions)]
     deadline = t("mail.deadline", time=t.moment(ask.deadline)) if ask.deadline else ""
-    paragraphs = [t("mail.asks", agent=ask.agent.name), shorten(form.title or "", 500), *questions, deadline]
-    return compose(ask.title, paragraphs, t.language, (t("mail.open"), link), t("mail.personal"))
+    paragraphs = [t("mail.asks", agent=ask.agent.name), *lines, deadline]
+    return compose(mail_title(form), paragraphs, t.language, (t("mail.open"), link), t("mail.personal"))

@@ -64,6 +64,22 @@ def picture_paths(text: str) -> list[str]:
     return [source for source in sources if _PICTURE_PATH.fullmatch(source)]
 
 
+def plain_text(text: str, exact: bool = False) -> str:
+    """The words of `text`, a block to a line. Marks stay around code, and around what is struck out."""
+
+    def words(token: Token) -> str:
+        if token.type == "code_inline":
+            return token.content if "`" in token.content else f"`{token.content}`"
+        if token.type in ("softbreak", "hardbreak"):
+            return "\n"
+        if token.children:
+            return "".join(map(words, token.children))
+        return token.markup if token.tag == "s" else token.content
+
+    blocks = parse_within(Budget(), _PARSER, text, exact=exact)
+    return text if blocks is None else "\n".join(filter(None, (words(block).strip() for block in blocks)))
+
+
 def code_spans(text: str) -> Markup:
     """A line of plain text, with what is between backticks set as code."""
     pieces = re.split(r"(?<!`)`([^`\n]+)`(?!`)", text)

@@ -14,6 +14,7 @@ from ask_daemon.model.codec import state_of
 from ask_daemon.model.form import Form
 from ask_daemon.model.kinds import kind_of
 from ask_daemon.render import forms
+from ask_daemon.render.headlines import headline, plain_wording
 from ask_daemon.render.i18n import translator
 from ask_daemon.render.invisible import has_invisible, reveal_html
 from ask_daemon.render.markdown import Prose, code_spans
@@ -36,6 +37,7 @@ _ENVIRONMENT = Environment(
 )
 _ENVIRONMENT.filters.update(code_spans=code_spans, iso_time=iso_time, setting_text=forms.setting_text, shorten=shorten)
 _ENVIRONMENT.filters.update(has_invisible=has_invisible, reveal=reveal_html)
+_ENVIRONMENT.globals.update(headline=headline, plain_wording=plain_wording)
 _ENVIRONMENT.globals.update(hints=forms.hints, is_decision=forms.is_decision, outcome=forms.outcome, rules=forms.rules)
 _ENVIRONMENT.globals.update(no_answer=Answer(id=""), problem_text=forms.problem_text)
 _ENVIRONMENT.globals.update(comment_place=forms.comment_place, placed_comments=forms.placed_comments)

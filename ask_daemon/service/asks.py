@@ -28,6 +28,7 @@ from ask_daemon.model.form import Question
 from ask_daemon.model.lifecycle import Event, Status, next_status
 from ask_daemon.model.routing import Routing
 from ask_daemon.model.validation import check_answers
+from ask_daemon.render.headlines import headline
 from ask_daemon.service.attendance import Attendance
 from ask_daemon.service.events import Events
 from ask_daemon.service.joining import Joining, Keys
@@ -146,7 +147,7 @@ class Asks:
         ask = Ask(
             seq=0,
             id=secrets.token_hex(16),
-            title=proposal.form.headline,
+            title=headline(proposal.form),
             question_count=len(proposal.form.questions),
             agent=caller.agent,
             status=Status.OPEN,

@@ -1,11 +1,14 @@
 """Templates: one JSON file each, which people may edit by hand. Nothing is cached, so an edit applies at once."""
 
+import hashlib
 import json
 import re
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import Field
 
 from ask_daemon.config import jsonc, textfile
 from ask_daemon.model import limits
@@ -17,12 +20,15 @@ from ask_shim import files
 _ID = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 _ID_RULE = "an id has up to 64 lower-case letters, digits, - and _, and begins with a letter or digit"
 
+Pictures = dict[str, Annotated[str, Field(pattern="^data:image/")]]  # by their paths in the spec
+
 
 class Template(Value):
     id: str
     title: str
     description: str | None = None
     spec: dict[str, Any]
+    pictures: Pictures
     updated_at: str
 
 
@@ -66,6 +72,7 @@ class TemplateFolder:
                 "id": template_id,
                 "title": fields.get("title") or template_id,
                 "description": fields.get("description") or None,
+                "pictures": fields.get("pictures") or {},
                 "updated_at": str(fields.get("updatedat") or iso_time(path.stat().st_mtime)),
             }
             return validated(Template, stored | ({"spec": fields["spec"]} if "spec" in fields else {}))
@@ -78,15 +85,39 @@ class TemplateFolder:
             raise Invalid(f"{path.name} is larger than 4 MiB, which is the limit.")
         return textfile.read(path)
 
-    def save(self, template_id: str, title: str, description: str | None, spec: Mapping[str, Any]) -> Template:
+    def version(self, template_id: str) -> str | None:
+        """Changes with the file's text. None if there is no such template."""
+        try:
+            return hashlib.sha256(self.text(template_id).encode(errors="replace")).hexdigest()
+        except NotFound:
+            return None
+
+    def save(
+        self,
+        template_id: str,
+        title: str,
+        description: str | None,
+        spec: Mapping[str, Any],
+        pictures: Mapping[str, str] | None = None,
+    ) -> Template:
         if not _ID.fullmatch(template_id):
             raise Invalid(f"id: {_ID_RULE}.")
         template = Template(
-            id=template_id, title=title, description=description, spec=dict(spec), updated_at=iso_time(time.time())
+            id=template_id,
+            title=title,
+            description=description,
+            spec=dict(spec),
+            pictures=dict(pictures or {}),
+            updated_at=iso_time(time.time()),
         )
-        document = template.model_dump(exclude=None if description else {"description"})
+        document = template.model_dump(
+            exclude={name for name in ("description", "pictures") if not getattr(template, name)}
+        )
+        text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+        if len(text.encode()) > limits.MESSAGE_BYTES:
+            raise Invalid("The template and its pictures are larger than 4 MiB, which is the limit.")
         path = self._files().get(template_id, self.path / f"{template_id}.json")
-        self._write(path, json.dumps(document, indent=2, ensure_ascii=False) + "\n")
+        self._write(path, text)
         return template
 
     def delete(self, template_id: str) -> None:

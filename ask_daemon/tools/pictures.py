@@ -3,6 +3,7 @@
 import base64
 import os
 import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -21,14 +22,25 @@ def texts_with_pictures(form: Form) -> list[str]:
     return [text for text in texts if "![" in text]
 
 
-def with_pictures(form: Form, project: str | None) -> Form:
-    """`project` is the folder that may be read; None for a caller that is not on this machine. Slow."""
+def paths_in(texts: Iterable[str]) -> list[str]:
     from ask_daemon.render.markdown import picture_paths
 
-    sources = list(dict.fromkeys(path for text in texts_with_pictures(form) for path in picture_paths(text)))
+    return list(dict.fromkeys(path for text in texts if "![" in text for path in picture_paths(text)))
+
+
+def with_stored_pictures(form: Form, stored: Mapping[str, str]) -> Form:
+    """With those of `stored` that it shows."""
+    shown = paths_in(texts_with_pictures(form)) if stored else []
+    return form.model_copy(update={"pictures": {path: stored[path] for path in shown if path in stored}})
+
+
+def with_pictures(form: Form, project: str | None) -> Form:
+    """`project` is the folder that may be read; None for a caller that is not on this machine. Slow."""
+    sources = paths_in(texts_with_pictures(form))
     if len(sources) > limits.ATTACHMENTS:
         raise Invalid(f"context: it may show at most {limits.ATTACHMENTS} pictures by path.")
-    return form.model_copy(update={"pictures": {source: _data_uri(unquote(source), project) for source in sources}})
+    pictures = {source: form.pictures.get(source) or _data_uri(unquote(source), project) for source in sources}
+    return form.model_copy(update={"pictures": pictures})
 
 
 def _data_uri(source: str, project: str | None) -> str:

@@ -12,6 +12,7 @@ from ask_daemon.model.blocks import Block, TreeNode
 from ask_daemon.model.form import Form, Question
 from ask_daemon.model.form_state import DraftComment
 from ask_daemon.render.forms import hints
+from ask_daemon.render.headlines import plain_wording
 from ask_daemon.render.i18n import Translator
 from ask_daemon.render.pictures import has_pictures, without_data
 from ask_daemon.tui.ask import Entry, QueuedAsk
@@ -161,7 +162,7 @@ def review(ask: QueuedAsk) -> RenderableType:
     t, prose = ask.t, Prose()
     parts: list[RenderableType] = [plain(t("form.review_title"), "bold")]
     for number, entry in enumerate(ask.entries, 1):
-        wording: RenderableType = plain(shorten(without_data(ask.form.wording(entry.question)), 200))
+        wording: RenderableType = plain(shorten(without_data(plain_wording(ask.form, entry.question)), 200))
         if entry.question.kind == "approve":
             wording = _wording(ask.form, entry.question, prose)
         lines = [wording, plain(entry.summary, "cyan")]

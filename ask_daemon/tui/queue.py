@@ -15,6 +15,7 @@ from ask_daemon.model.answers import InvalidAnswer
 from ask_daemon.model.base import shorten
 from ask_daemon.model.errors import AlreadySettled, AskdError, Invalid
 from ask_daemon.render.forms import problem_text
+from ask_daemon.render.headlines import headline
 from ask_daemon.render.i18n import Translator, negotiate, translator
 from ask_daemon.render.pictures import without_data
 from ask_daemon.service.tasks import BackgroundTasks
@@ -269,7 +270,7 @@ class AskQueue:
             self.remove(ask)
 
     def _note(self, ask: QueuedAsk, sentence: str) -> None:
-        self.notices.append(f"{shorten(without_data(ask.form.headline), 40)} — {sentence}")
+        self.notices.append(f"{shorten(without_data(headline(ask.form)), 40)} — {sentence}")
 
 
 async def _details(ask_id: str) -> dict[str, Any]:

@@ -180,3 +180,28 @@ def test_the_owner_sends_one_or_all_again(askd, receiver, open_page):
     page.get_by_role("button", name="Send all again").click()
     expect(page.locator(".badge", has_text="Sent")).to_have_count(3)
     assert len(receiver.requests) == 6
+
+
+def test_the_owners_page_deletes_a_response_and_closes_a_form_for_good(askd, receiver, mail, open_page):
+    receiver.replies.append((503, {}))
+    mail.refuse["ana@example.com"] = "451 Try later"
+    askd.configure(**mail.settings, **MAY_MAIL, allowedDestinations=["127.0.0.1"], retrySeconds=600)
+    shim = askd.shim("--tools", "forms")
+    public = shim.call("create_form", {"source": f"# Lunch\n@webhook {receiver.url}\n\n## Where?"})["slug"]
+    private = shim.call("create_form", {"source": "# Mood\n@private\n\n## How?"})["slug"]
+    shim.call("invite_to_form", {"slug": private, "emails": ["ana@example.com"]})
+    page = open_page(askd.link())
+    page.wait_for_selector("main h1")
+    page.goto(f"{askd.url}/f/{public}")
+    page.get_by_role("textbox").first.fill("Here")
+    page.get_by_role("button", name="Submit").click()
+    receiver.next()
+
+    page.goto(f"{askd.url}/admin/forms/{public}")
+    page.locator("[data-action=forget]").click()
+    page.locator("#confirm").get_by_role("button", name="Delete").click()
+    expect(page.locator("[data-action=forget]")).to_have_count(0)
+    page.goto(f"{askd.url}/admin/forms/{private}")
+    page.get_by_role("button", name="Close").click()
+    page.get_by_role("link", name="Delivery").click()
+    expect(page.locator("[data-key=recent] .badge")).to_have_text(["Withdrawn"])

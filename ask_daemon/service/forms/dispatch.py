@@ -7,7 +7,9 @@ from ask_daemon.config.sources import Config
 from ask_daemon.model.events import DeliveryUpdated, FormEdited
 from ask_daemon.model.messages import Message
 from ask_daemon.model.published import Published, Submission
+from ask_daemon.render.headlines import plain_wording, without_backticks
 from ask_daemon.render.i18n import translator
+from ask_daemon.render.mail import mail_title
 from ask_daemon.service.channels import Channels, channel_of
 from ask_daemon.service.events import Events
 from ask_daemon.service.forms.library import responses_topic
@@ -34,11 +36,10 @@ class Dispatch:
             label = urlsplit(url).hostname or ""
             self._outbox.enqueue(Message("webhook", url, label, topic, payload, response_id=submission.id))
         key = "forms.new_public" if submission.is_public else "forms.new_private"
-        title = translator(settings.language)(key, title=form.title)
+        title = translator(settings.language)(key, title=mail_title(form.document.form))
+        lines = [(without_backticks(asked), said) for asked, said in submission.lines(plain_wording)]
         for name in filter(self._channels.exists, form.document.channels):
-            self._channels.send(
-                name, topic=topic, title=title, lines=submission.lines, body=body, response_id=submission.id
-            )
+            self._channels.send(name, topic=topic, title=title, lines=lines, body=body, response_id=submission.id)
 
     def problems(self, form: Published) -> list[dict[str, Any]]:
         """One for each destination and state. No URL is in them."""

@@ -13,7 +13,7 @@ from ask_daemon.model.events import DeliveryUpdated, FormChanged
 from ask_daemon.model.messages import Delivery, Message
 from ask_daemon.model.published import Invitation, Published
 from ask_daemon.render.i18n import translator
-from ask_daemon.render.mail import compose
+from ask_daemon.render.mail import compose, mail_title
 from ask_daemon.service.access import Access
 from ask_daemon.service.consent import REFUSED, Consent
 from ask_daemon.service.events import Events
@@ -109,8 +109,9 @@ class Invitations:
 
     def _mail(self, form: Published, invitation: Invitation, agent: Agent, note: str) -> Invitation:
         t = translator(self._config.current.language)
-        paragraphs = [t("forms.invited", agent=agent.name), form.title, note, t("forms.private_lead")]
-        mail = compose(form.title, paragraphs, t.language, (t("mail.open"), self.link(invitation)), t("forms.once"))
+        title = mail_title(form.document.form)
+        paragraphs = [t("forms.invited", agent=agent.name), title, note, t("forms.private_lead")]
+        mail = compose(title, paragraphs, t.language, (t("mail.open"), self.link(invitation)), t("forms.once"))
         address = invitation.address
         if invitation.message_id:  # or the failed one could be sent again too
             self._outbox.withdraw(invitation.message_id)

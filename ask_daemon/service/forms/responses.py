@@ -16,7 +16,7 @@ from ask_daemon.model.messages import Delivery, Message
 from ask_daemon.model.published import FINAL, Invitation, Progress, Published, Submission
 from ask_daemon.model.validation import check_answers
 from ask_daemon.render.i18n import translator
-from ask_daemon.render.mail import compose
+from ask_daemon.render.mail import compose, mail_title
 from ask_daemon.service.access import Access
 from ask_daemon.service.consent import Consent
 from ask_daemon.service.events import Events
@@ -152,7 +152,7 @@ class Responses:
             raise TooMany("Too many responses have come in. Try again later.")
 
     def _mail(self, submission: Submission, address: str, agent: Agent) -> Delivery:
-        t, title = translator(self._config.current.language), submission.form.headline
+        t, title = translator(self._config.current.language), mail_title(submission.form)
         self._outbox.check_room()
         self._consent.seek([address], agent, t("forms.mail_purpose", title=title))
         subject = f"{title}: {t(f'forms.status_{submission.status}')}"

@@ -15,7 +15,7 @@ from ask_daemon.tools.pictures import texts_with_pictures, with_pictures
 from ask_daemon.tools.result import result_of
 from ask_daemon.tools.schema import array, boolean, enum, number, record, string
 from ask_daemon.tools.specs.questions import QuestionsSpec
-from ask_daemon.tools.specs.templates import form_of, spec_from, summary_of
+from ask_daemon.tools.specs.templates import form_of, spec_from, summary_of, with_template_pictures
 
 
 class Terms(Arguments):
@@ -39,6 +39,7 @@ async def proposal_of(call: Call, arguments: dict[str, Any]) -> Proposal:
     # With no template, a call that has no questions is a mistake, and never a bare approval.
     form = form_of(spec) if terms.template else validated(QuestionsSpec, arguments).form()
     if texts_with_pictures(form):
+        form = with_template_pictures(form, arguments, call.templates)
         form = await asyncio.to_thread(with_pictures, form, call.caller.project_folder)
     return Proposal(
         form=form,

@@ -15,7 +15,7 @@ from ask_daemon.tools.result import unanswered_sentence
 from ask_daemon.tools.schema import Schema, array, boolean, enum, integer, record, string
 from ask_daemon.tools.specs.blocks import BlockType
 from ask_daemon.tools.specs.inputs import OTHER_ID
-from ask_daemon.tools.specs.templates import form_of, spec_from
+from ask_daemon.tools.specs.templates import form_of, spec_from, with_template_pictures
 
 Result = tuple[dict[str, Any], str]
 
@@ -23,7 +23,7 @@ Result = tuple[dict[str, Any], str]
 def open_page(call: Call, arguments: dict[str, Any]) -> Watch:
     """Also the entry point for POST /api/ask."""
     try:
-        form = form_of(spec_from(arguments, call.templates))
+        form = with_template_pictures(form_of(spec_from(arguments, call.templates)), arguments, call.templates)
     except Invalid as error:
         raise Invalid(f"Invalid ask arguments: {error}") from None
     return call.open(Proposal(form, ASK.name, arguments, default_timeout_seconds=COMPATIBLE_TIMEOUT_SECONDS))

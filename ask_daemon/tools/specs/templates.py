@@ -1,6 +1,6 @@
 """Templates as arguments. A spec may be written for `ask` or for `ask_user`, and both tools can use either."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ask_daemon.model.blocks import Markdown, Paragraph
@@ -9,6 +9,7 @@ from ask_daemon.model.form import Form
 from ask_daemon.model.parsing import InvalidField, validated
 from ask_daemon.store.templates import Broken, Template, TemplateFolder
 from ask_daemon.tools.arguments import Arguments
+from ask_daemon.tools.pictures import paths_in, with_stored_pictures
 from ask_daemon.tools.specs.page import PageSpec
 from ask_daemon.tools.specs.questions import QuestionsSpec
 
@@ -108,6 +109,23 @@ def form_of(spec: Mapping[str, Any]) -> Form:
     page = validated(PageSpec, fields | {"title": "?", "input": {}}).form()
     looks = page.model_dump(include={"subtitle", "density", "allow_decline", "locale"}, by_alias=False)
     return form.model_copy(update=looks | {"blocks": (*form.blocks, *page.blocks)})
+
+
+def with_template_pictures(form: Form, arguments: Mapping[str, Any], folder: TemplateFolder) -> Form:
+    """A path that the call itself names means the file in its own project, and not the template's copy."""
+    template_id = validated(_Choice, arguments).template
+    if template_id is None or not (stored := folder.get(template_id).pictures):
+        return form
+    own = paths_in(_strings(arguments))
+    return with_stored_pictures(form, {path: data for path, data in stored.items() if path not in own})
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Mapping | list):
+        for inner in value.values() if isinstance(value, Mapping) else value:
+            yield from _strings(inner)
 
 
 def summary_of(folder: TemplateFolder) -> dict[str, Any]:

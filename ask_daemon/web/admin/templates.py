@@ -11,9 +11,13 @@ from aiohttp import web
 from ask_daemon.config import jsonc
 from ask_daemon.model.ask import Ask
 from ask_daemon.model.base import Value, shorten
-from ask_daemon.model.errors import Conflict, Invalid
+from ask_daemon.model.errors import Conflict, Invalid, NotFound
 from ask_daemon.model.form import Form
+from ask_daemon.model.parsing import validated
+from ask_daemon.render.headlines import headline
 from ask_daemon.render.i18n import translator
+from ask_daemon.store.templates import Pictures
+from ask_daemon.tools.pictures import with_stored_pictures
 from ask_daemon.tools.specs.templates import checked_listing, form_of, spec_from, spec_of_form
 from ask_daemon.web.admin.frames import for_frame
 from ask_daemon.web.bodies import read_model
@@ -31,6 +35,8 @@ class Fields(Value):
     title: str = ""
     description: str = ""
     spec: str = ""
+    version: str = ""  # of the file when editing began; with none, whatever is there is replaced
+    pictures_from: str = ""  # the id of an ask
 
     def parsed(self) -> tuple[str, str, dict[str, Any]]:
         """Title, description and spec. A file too broken to take apart is edited whole, in the spec's box."""
@@ -39,9 +45,25 @@ class Fields(Value):
         return title, description, dict(jsonc.load_object(inner.spec, "spec"))
 
 
-def _form(title: str, spec: dict[str, Any]) -> Form:
+class _WholeFile(Value, extra="ignore"):
+    pictures: Pictures = {}  # noqa: RUF012
+
+
+def _form(title: str, spec: dict[str, Any], pictures: dict[str, str]) -> Form:
     """As in a call, a spec with no questions and no title of its own takes the template's."""
-    return form_of({"title": title} | spec if title and "questions" not in spec else spec)
+    form = form_of({"title": title} | spec if title and "questions" not in spec else spec)
+    return with_stored_pictures(form, pictures)
+
+
+def _pictures(template_id: str, fields: Fields, daemon: Daemon) -> dict[str, str]:
+    """They are too large for the editor, so it names only where they are."""
+    if fields.pictures_from:
+        return daemon.asks.get(fields.pictures_from).form.pictures
+    with contextlib.suppress(Invalid, NotFound):
+        return daemon.templates.get(template_id).pictures
+    with contextlib.suppress(Invalid):  # a broken file, edited whole
+        return validated(_WholeFile, jsonc.load_object(fields.spec, "spec")).pictures
+    return {}
 
 
 def _as_text(spec: object) -> str:
@@ -63,7 +85,12 @@ def _fields_of_ask(ask: Ask, daemon: Daemon) -> Fields:
         with contextlib.suppress(Invalid):  # it named a template that has since gone
             spec = spec_from(daemon.asks.arguments(ask.id), daemon.templates)
     suggested_id = "-".join(re.findall("[a-z0-9]+", ask.title.lower()))[:40].rstrip("-")
-    return Fields(id=suggested_id, title=shorten(ask.title, 100), spec=_as_text(spec or spec_of_form(ask.form)))
+    return Fields(
+        id=suggested_id,
+        title=shorten(ask.title, 100),
+        spec=_as_text(spec or spec_of_form(ask.form)),
+        pictures_from=ask.id if ask.form.pictures else "",
+    )
 
 
 @routes.add("GET", "/ui/admin/templates", Role.OWNER)
@@ -75,7 +102,8 @@ async def template_list(request: web.Request, daemon: Daemon) -> web.StreamRespo
 @routes.add("GET", "/ui/admin/templates/{id}", Role.OWNER)
 async def editor(request: web.Request, daemon: Daemon) -> web.StreamResponse:
     template_id = request.match_info["id"]
-    fields = _fields_of_file(template_id, daemon.templates.text(template_id))
+    version = daemon.templates.version(template_id)  # first, so that an edit in between counts as newer
+    fields = _fields_of_file(template_id, daemon.templates.text(template_id)).model_copy(update={"version": version})
     return await html_response("admin/editor.html", language_of(request, daemon), fields=fields, is_new=False)
 
 
@@ -92,8 +120,9 @@ async def blank_editor(request: web.Request, daemon: Daemon) -> web.StreamRespon
 
 @routes.add("POST", "/ui/admin/preview", Role.OWNER)
 async def preview(request: web.Request, daemon: Daemon) -> web.StreamResponse:
-    title, _, spec = (await read_model(request, Fields)).parsed()
-    form = _form(title, spec)
+    fields = await read_model(request, Fields)
+    title, _, spec = fields.parsed()
+    form = _form(title, spec, _pictures(fields.id, fields, daemon))
     return web.json_response(await asyncio.to_thread(_preview, form, language_of(request, daemon, form.locale)))
 
 
@@ -115,13 +144,16 @@ async def create(request: web.Request, daemon: Daemon) -> web.StreamResponse:
 
 @routes.add("PUT", "/ui/admin/templates/{id}", Role.OWNER)
 async def replace(request: web.Request, daemon: Daemon) -> web.StreamResponse:
-    return _save(request.match_info["id"], await read_model(request, Fields), daemon)
+    template_id, fields = request.match_info["id"], await read_model(request, Fields)
+    if fields.version and fields.version != daemon.templates.version(template_id):
+        raise Conflict(translator(language_of(request, daemon))("admin.template_changed"))
+    return _save(template_id, fields, daemon)
 
 
 def _save(template_id: str, fields: Fields, daemon: Daemon) -> web.Response:
     title, description, spec = fields.parsed()
-    form = _form(title, spec)
-    saved = daemon.templates.save(template_id, title or form.headline, description or None, spec)
+    form = _form(title, spec, _pictures(template_id, fields, daemon))
+    saved = daemon.templates.save(template_id, title or headline(form), description or None, spec, form.pictures)
     return web.json_response({"id": saved.id})
 
 

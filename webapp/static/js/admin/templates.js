@@ -5,6 +5,7 @@ import { closest, coalesced, one, parse } from "../dom.js";
 import { confirmed, showError, toast } from "../feedback.js";
 import { t } from "../i18n.js";
 import { load, navigate } from "../router.js";
+import { store, load as stored } from "../storage.js";
 import { fillFrame } from "./frame.js";
 
 const PREVIEW_AFTER_MS = 300;
@@ -15,7 +16,10 @@ export async function openTemplates() {
   element.addEventListener("click", async (event) => {
     const { delete: id, confirm } = closest(event, "[data-delete]")?.dataset ?? {};
     if (!id || !confirm || !(await confirmed(confirm))) return;
-    await request("DELETE", `/ui/admin/templates/${encodeURIComponent(id)}`).then(() => load(), showError);
+    await request("DELETE", `/ui/admin/templates/${encodeURIComponent(id)}`).then(() => {
+      store(`template.${encodeURIComponent(id)}`, null);
+      return load();
+    }, showError);
   });
   return { element };
 }
@@ -31,7 +35,23 @@ export async function openEditor(id) {
   const form = one(element, "form");
   const fields = () => Object.fromEntries(new FormData(form));
   const problem = one(element, "#spec-error");
+  const [overwrite, discard] = [one(form, "[data-overwrite]"), one(form, "[data-discard]")];
   let timer = 0;
+
+  // Edits stay in this browser until they are saved or discarded, with the version that they began from.
+  const draftKey = `template.${id ?? `?${new URLSearchParams(location.search).get("from") ?? ""}`}`;
+  const untouched = JSON.stringify(fields());
+  const draft = stored(draftKey);
+  for (const [name, value] of Object.entries(draft ?? {})) Object.assign(one(form, `[name=${name}]`), { value });
+  one(element, "[data-restored]").hidden = discard.hidden = !draft;
+  form.addEventListener("input", () => {
+    discard.hidden = JSON.stringify(fields()) === untouched;
+    store(draftKey, discard.hidden ? null : fields());
+  });
+  discard.addEventListener("click", () => {
+    store(draftKey, null);
+    load();
+  });
 
   /** @param {unknown} error */
   function showApiError(error) {
@@ -42,7 +62,7 @@ export async function openEditor(id) {
   const preview = coalesced(async () => {
     const page = await fetchJson("POST", "/ui/admin/preview", fields()).catch(showApiError);
     if (!page) return;
-    problem.textContent = "";
+    if (overwrite.hidden) problem.textContent = "";
     // A fresh frame, since loading into the old one would add a step to Back.
     const old = one(element, "iframe");
     const frame = /** @type {HTMLIFrameElement} */ (old.cloneNode());
@@ -55,14 +75,25 @@ export async function openEditor(id) {
     clearTimeout(timer);
     timer = setTimeout(preview, PREVIEW_AFTER_MS);
   });
+
+  /** @param {object} body */
+  async function save(body) {
+    clearTimeout(timer);
+    try {
+      await request(id ? "PUT" : "POST", path, body);
+    } catch (error) {
+      overwrite.hidden = !(id && error instanceof ApiError && error.status === 409);
+      return showApiError(error);
+    }
+    store(draftKey, null);
+    toast(t("page.saved"));
+    navigate("/admin/templates");
+  }
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    clearTimeout(timer);
-    request(id ? "PUT" : "POST", path, fields()).then(() => {
-      toast(t("page.saved"));
-      navigate("/admin/templates");
-    }, showApiError);
+    save(fields());
   });
+  overwrite.addEventListener("click", () => save({ ...fields(), version: "" }));
   // With `onMessage`, reconnecting leaves the view, and so the edits, as they are.
   return { element, onMessage() {} };
 }
