@@ -25,8 +25,10 @@ def _folder(project: Path | None) -> Path:
 
 
 def _read_permission_request(event: Json) -> Prompt | None:
-    prompt, given = read_permission_request(event), event["tool_input"]
-    if prompt is None or not isinstance(given, dict):
+    if not (prompt := read_permission_request(event)):
+        return None
+    prompt, given = prompt._replace(hides_own_prompt=True), event["tool_input"]
+    if not isinstance(given, dict):
         return prompt
     if event["tool_name"] == PATCH_TOOL:
         return prompt._replace(subject=ToolCall(PATCH_TOOL, given, is_in_cwd=applies_in_cwd(event)))
