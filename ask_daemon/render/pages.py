@@ -8,6 +8,7 @@ from collections.abc import Mapping
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from ask_daemon.config.settings import Settings
 from ask_daemon.model.answers import Answer
 from ask_daemon.model.base import iso_time, shorten
 from ask_daemon.model.codec import state_of
@@ -39,6 +40,7 @@ _ENVIRONMENT.filters.update(code_spans=code_spans, iso_time=iso_time, setting_te
 _ENVIRONMENT.filters.update(has_invisible=has_invisible, reveal=reveal_html)
 _ENVIRONMENT.globals.update(headline=headline, plain_wording=plain_wording)
 _ENVIRONMENT.globals.update(hints=forms.hints, is_decision=forms.is_decision, outcome=forms.outcome, rules=forms.rules)
+_ENVIRONMENT.globals.update(is_local_url=lambda url: not Settings.model_construct(base_url=url).reachable)
 _ENVIRONMENT.globals.update(no_answer=Answer(id=""), problem_text=forms.problem_text)
 _ENVIRONMENT.globals.update(comment_place=forms.comment_place, placed_comments=forms.placed_comments)
 _ENVIRONMENT.globals.update(in_words=forms.in_words, kind_of=kind_of)

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from tests.forms.samples import EVERY_KIND, KNOWN, SURVEY, link_in, respond
 from tests.inbox.test_every_page import AXE, LONG, SIDEWAYS, VIOLATIONS
+from tests.support.waiting import until
 
 
 def inbox(office, open_page):
@@ -169,3 +170,24 @@ def test_a_revoked_invitation_gives_the_guest_their_text(agent, mail, open_page)
     page.get_by_role("button", name="Submit").click()
     expect(page.get_by_role("heading")).to_contain_text("not valid")
     expect(page.locator(".user-text")).to_have_text(["A <long> story"])
+
+
+def test_the_page_warns_of_local_links_and_follows_the_mail(askd, mail, open_page):
+    agent = askd.shim("--tools", "forms,people")
+    public, private = (agent.call("create_form", {"source": source})["slug"] for source in (EVERY_KIND, SURVEY))
+    invitation = {"slug": private, "emails": ["later@example.com"]}
+    agent.call("invite_to_form", invitation)
+    request = {"question": "Buy it?", "approvers": ["cfo@example.com"], "wait": False}
+    ask_id = agent.call("request_approval", request)["id"]
+    page = inbox(askd, open_page)
+    for path in (f"/asks/{ask_id}", f"/admin/forms/{public}", f"/admin/forms/{private}"):
+        page.goto(askd.url + path)
+        expect(page.locator("main")).to_contain_text("Other people cannot open these links")
+    expect(page.locator("main")).to_contain_text("No mail went out")
+
+    askd.configure(**mail.settings, mailAllowed=["example.com"], baseUrl="http://ask.example.com")
+    until(lambda: askd.http("GET", "/healthz", headers={"Host": "ask.example.com"}).status == 200, "baseUrl")
+    agent.call("invite_to_form", invitation)
+    expect(page.locator("[data-invitations] .badge")).to_have_text("Sent")
+    expect(page.locator("main")).not_to_contain_text("No mail went out")
+    expect(page.locator("main")).not_to_contain_text("Other people cannot")

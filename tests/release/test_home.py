@@ -65,6 +65,16 @@ def test_the_inbox_shows_every_ask_with_its_draft_thread_and_attachment(old):
     assert old.owner("GET", old.expected["links"]["attachment"]).text == "Größe\n"
 
 
+def test_the_history_filters_old_decisions_and_indexes_old_editable_text(old):
+    def found(query):
+        return old.owner("GET", f"/ui/history/rows?{query}").text
+
+    assert "Buy it?" in found("status=approved") and "Buy it?" not in found("status=rejected")
+    assert "Every kind" in found("status=rejected&q=make") and "Every kind" not in found("status=approved")
+    [(words,)] = old.sql("SELECT words FROM search WHERE search MATCH 'every kind make'")
+    assert {"make", "make test"} <= set(words.splitlines())  # as it was offered, and as it was approved
+
+
 def test_the_settings_tokens_and_template_are_in_force(old):
     assert json.loads(old.run("config", "--json").stdout)["theme"] == "dark"
     assert old.http("GET", "/api/v1/asks", token="example-owner-token").status == 200

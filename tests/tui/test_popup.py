@@ -2,6 +2,7 @@
 
 import subprocess
 
+import psutil
 import pytest
 
 from tests.support.screen import needs, virtual_screen
@@ -112,3 +113,18 @@ def test_xterm(askd):
         xdotool("windowkill", window)
         assert "closed" in text_of(shim, call)
         until(lambda: not popups(askd), "its process to end")
+
+
+@needs("tmux")
+def test_a_suspended_terminal_has_not_seen_an_ask(askd):
+    askd.ask("Before?")
+    with answering(askd) as own:
+        own.sees("1. Before?")
+        [process] = psutil.Process(int(own.run("display-message", "-p", "#{pane_pid}"))).children()
+        shim = askd.configure(autoOpenBrowser=True).shim("--wait-budget", "3600")
+        process.suspend()
+        try:
+            assert shim.result(shim.ask("Anyone?"))["unseen"]
+        finally:
+            process.resume()
+        own.sees("2 asks are waiting")

@@ -56,8 +56,8 @@ async def _create_form(call: Call, arguments: dict[str, Any]) -> Reply:
             message = "Published. Its url admits nobody: call invite_to_form, then await_response."
         else:
             message = "Published, and nobody has been told: share the url, then call await_response."
-            if not call.config.current.base_url:
-                message += " The url works only on this machine, because the owner has set no baseUrl."
+            if not call.config.current.reachable:
+                message += " The url works only on this machine, because askd has no baseUrl that others can reach."
         return {**_address(call, form), "message": message, "cursor": cursor_at(form, 0), **_outline(reading)}
 
     return Reply.of(library.once(call.caller.call_key, publish))

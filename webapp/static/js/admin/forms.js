@@ -3,18 +3,18 @@
 import { copy } from "../ask-view.js";
 import { showTimes } from "../clock.js";
 import { fetchText, ignoreOfflineOrGone, request } from "../connection.js";
-import { all, closest, coalesced, maybe, one, parse, reconcile } from "../dom.js";
+import { all, closest, coalesced, maybe, parse, reconcile } from "../dom.js";
 import { confirmed, showError } from "../feedback.js";
 import { download } from "../history-view.js";
 import { navigate } from "../router.js";
 
-const ROWS = "[data-preserve=rows]";
+const LISTS = "[data-preserve=rows], [data-preserve=invitations]";
 
 /** @param {HTMLElement} parent */
 const children = (parent) => all(parent, ":scope > *");
 
 /**
- * A page that follows the daemon. Its `data-preserve` parts are never replaced, and of those only the rows change.
+ * A page that follows the daemon. Its `data-preserve` parts are never replaced, though the rows of a list come and go.
  * @param {string} path
  * @returns {Promise<import("../router.js").View>}
  */
@@ -25,7 +25,7 @@ async function openLivePage(path) {
     (part.dataset.preserve && maybe(element, `[data-preserve=${part.dataset.preserve}]`)) || part;
   /** @param {HTMLElement} fresh */
   function update(fresh) {
-    reconcile(one(element, ROWS), children(one(fresh, ROWS)));
+    for (const list of all(fresh, LISTS)) reconcile(preservedOr(list), children(list).map(preservedOr));
     reconcile(element, children(fresh).map(preservedOr));
   }
   update(element); // notes each part's source, so that the first refresh keeps what has not changed
