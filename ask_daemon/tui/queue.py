@@ -125,10 +125,11 @@ class AskQueue:
 
     async def send(self, ask: QueuedAsk, *, decline: bool = False) -> str | None:
         """Keeps trying while the daemon is away. Returns the reason if it refuses, and the ask stays."""
-        ask.sending, may_have_arrived = True, False
+        ask.sending = True
         try:
             state = ask.state
             body: dict[str, Any] = {"comments": [comment.model_dump() for comment in codec.read_comments(state)]}
+            body["key"] = os.urandom(16).hex()  # so that a second try is not too late for the first
             if decline:
                 body["reason"] = codec.read_reason(ask.form, state)
             else:
@@ -138,13 +139,12 @@ class AskQueue:
                 await draft.save()  # or the page would offer an earlier state of it as text that was not sent
             while True:
                 try:
-                    await self._post(ask, "/decline" if decline else "/answer", body, may_have_arrived)
+                    await self._post(ask, "/decline" if decline else "/answer", body)
                     return None
                 except Refused as error:
                     self.tasks.start(self._catch_up(ask))
                     return ask.t("page.not_stored", error=error)
                 except DaemonError:
-                    may_have_arrived = True
                     await asyncio.sleep(connection.RETRY_SECONDS)
         except InvalidAnswer as error:  # a draft from elsewhere has changed an earlier answer
             ask.step = ask.first_invalid
@@ -180,18 +180,15 @@ class AskQueue:
             await self._refresh(ask.id)
         self.on_change()
 
-    async def _post(self, ask: QueuedAsk, action: str, body: dict[str, Any], may_have_arrived: bool) -> None:
+    async def _post(self, ask: QueuedAsk, action: str, body: dict[str, Any]) -> None:
         declined = action == "/decline"
         try:
             await connection.request("POST", ask_path(ask.id, action), body)
         except Refused as error:
             if error.status not in (404, 409):
                 raise
-            details = await _details(ask.id)
-            is_ours = details["status"] == "declined" if declined else details.get("via") == "terminal"
-            if not (may_have_arrived and is_ours):
-                self._ended(ask, details)
-                return
+            self._ended(ask, await _details(ask.id))
+            return
         self.exit_status = Exit.ANSWERED
         self._note(ask, ask.t("page.declined" if declined else "page.sent"))
         self.remove(ask)

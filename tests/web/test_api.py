@@ -80,6 +80,8 @@ def test_the_list_marks_a_reply_and_puts_the_latest_answer_first(askd):
     ask_id = shim.call("ask_user", {"question": "Which?", "wait": False})["id"]
     askd.owner("POST", f"/api/v1/asks/{ask_id}/messages", {"text": "Why?"})
     assert "Replied" not in askd.owner("GET", "/ui/list").text
+    # A reply cannot be to a message that the agent has not been given.
+    assert shim.call("ask_status", {"id": ask_id, "reply": "Still here", "wait": False})["userMessage"] == "Why?"
     shim.call("ask_status", {"id": ask_id, "reply": "Because", "wait": False})
     assert re.findall(r"Replied|\w+\?", askd.owner("GET", "/ui/list").text) == ["Replied", "Which?", "Older?", "Newer?"]
 
