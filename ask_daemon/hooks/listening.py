@@ -17,7 +17,7 @@ ABSENT_PAUSE_SECONDS = 1
 def listen(link: Link, listener: Listener, timeout: float) -> int:
     """The hook's exit status. Unless it holds a turn, it waits through the daemon's absence."""
     end_with_the_client()
-    name, report = os.urandom(8).hex(), listener.report
+    name, report = listener.name or os.urandom(8).hex(), listener.report
     deadline = time.monotonic() + timeout
     while (left := deadline - time.monotonic()) > 0:
         try:

@@ -29,7 +29,7 @@ def run(name: str, hooks: Hooks, flags: Flags, timeout: float = HOOK_WAIT_SECOND
     if home := flags.home or os.environ.get("ASKD_HOME"):
         os.environ["ASKD_HOME"] = os.path.abspath(os.path.expanduser(home))  # before the directory changes
     try:
-        event, token = _read_event(), _read_token(flags.token_file)
+        event, token = _read_event(hooks), _read_token(flags.token_file)
         if isinstance(cwd := event.get("cwd"), str):
             with contextlib.suppress(OSError, ValueError):  # the agent may have deleted it
                 os.chdir(cwd)
@@ -68,9 +68,10 @@ def _follow(link: Link, step: Report | Listener, timeout: float) -> int:
     return 0
 
 
-def _read_event() -> Json:
+def _read_event(hooks: Hooks) -> Json:
+    data = sys.stdin.buffer.readline() if hooks.plugin else sys.stdin.buffer.read()
     try:
-        event = json.loads(textfile.decode(sys.stdin.buffer.read(), "The hook's input"))
+        event = json.loads(textfile.decode(data, "The hook's input"))
     except (ValueError, RecursionError) as error:
         raise Invalid(f"The hook's input is not JSON: {error}.") from None
     if not isinstance(event, dict):

@@ -90,6 +90,7 @@ class Listener(NamedTuple):
     deliver: Callable[[str], int]
     report: Report | None = None  # sent first
     holds_turn: bool = False  # the client waits for the hook, so it listens only while the person is away
+    name: str | None = None  # a later hook with the same name is given the messages that this one did not deliver
 
 
 Step = Prompt | Report | Listener
@@ -129,6 +130,9 @@ class Hooks(NamedTuple):
     uses_git_bash: bool = False  # to run hooks on Windows
     timeout_per_second: int = 1
     origin: Callable[[Json], Origin] = parent_origin
+    # For a client that has plugins in place of hooks: the script that runs `askd hook`, and is copied to `file`.
+    # It sends each event as one line, and leaves the hook's input open.
+    plugin: Path | None = None
 
     def read(self, event: Json, role: str | None = None) -> Step | None:
         wanted = (event.get("hook_event_name"), role)
