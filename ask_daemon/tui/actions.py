@@ -108,9 +108,9 @@ class Actions:
 
     # Answering
 
-    def stray_key(self, page: Page, text: str) -> None:
+    def stray_key(self, text: str) -> None:
         if text.isprintable():
-            self._typed_at = page
+            self._typed_at = self.page
 
     def space(self, page: Page) -> None:
         """People press Down and Space to read on, which is too little for an approval without its review."""
@@ -123,7 +123,7 @@ class Actions:
         count = len(choices.entry.rows if choices else page.ask.entries)
         self.digits = self.digits + digit if 0 < int(self.digits + digit) <= count else digit
         if not 0 < (number := int(self.digits)) <= count:
-            self.stray_key(page, digit)
+            self.stray_key(digit)
             return
         if choices is None:
             self.digits = ""
@@ -193,6 +193,7 @@ class Actions:
         if box.kind and is_multi:
             box.close()  # there may be more to tick
         elif ask.needs_review or self._typed_at is page:
+            self._typed_at = None
             self.go(page, ask.step + 1)
         else:
             self.send(page)

@@ -37,7 +37,7 @@ def bindings(do: Actions, leave: Callable[[], object]) -> KeyBindings:
     bind("c-n", shown, lambda _: queue.rotate(1))
     bind("c-p", shown, lambda _: queue.rotate(-1))
 
-    bind_key("<any>", picking, do.stray_key)
+    keys.add("<any>", filter=picking)(lambda event: do.stray_key(event.data))
     bind("enter", live, do.enter)
     bind("enter", when(lambda page: page.ask.outcome), lambda page: queue.remove(page.ask))
     bind("escape s-tab", live, do.back)

@@ -75,6 +75,7 @@ def test_other_must_be_filled_in(daemon, put):
     page, ask_id, result = put(input={"options": OPTIONS, "other": {"placeholder": "Which?"}})
     page.get_by_role("radio", name="Other").check()
     submit(page)
+    expect(page.locator(".question .error").first).not_to_be_empty()
     assert_not_submitted(page, daemon, ask_id)
     page.get_by_placeholder("Which?").fill("Valkey")
     submit(page)

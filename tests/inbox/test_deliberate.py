@@ -3,8 +3,12 @@
 import pytest
 from playwright.sync_api import expect
 
+from ask_daemon.model.form import Form
+from ask_daemon.render.pages import render
 from tests.inbox.driving import answers, assert_not_submitted, press
 from tests.inbox.samples import APPROVAL, asking
+
+HIDDEN_PIXELS = "(box) => (box.style.fieldSizing = 'fixed', box.scrollHeight - box.clientHeight)"
 
 
 @pytest.fixture
@@ -76,18 +80,15 @@ def test_all_of_an_editable_command_shows_without_field_sizing(daemon, show, dev
     page, _ = show({"question": "Run?", "editable": command}, **device)
     box = page.get_by_role("textbox", name="Edit before approving")
 
-    def hidden_pixels():
-        return box.evaluate("(box) => (box.style.fieldSizing = 'fixed', box.scrollHeight - box.clientHeight)")
-
-    assert hidden_pixels() == 0
+    assert box.evaluate(HIDDEN_PIXELS) == 0
     box.fill("ls")
     page.get_by_role("button", name="Undo edits").click()
-    assert hidden_pixels() == 0
+    assert box.evaluate(HIDDEN_PIXELS) == 0
     box.fill(command * 2)
-    assert hidden_pixels() == 0
+    assert box.evaluate(HIDDEN_PIXELS) == 0
     page.reload()
     expect(box).to_have_value(command * 2)
-    assert hidden_pixels() == 0
+    assert box.evaluate(HIDDEN_PIXELS) == 0
 
 
 @pytest.mark.parametrize("field", ["editable", "question"])
@@ -98,3 +99,15 @@ def test_approve_says_when_it_covers_the_end_of_what_it_approves(show, device, f
     sign.click()
     expect(sign).to_be_hidden()
     expect(page.get_by_text("Add a note")).to_be_in_viewport()
+
+
+def test_a_guest_sees_all_of_an_editable_command_with_no_script(daemon, open_page, device):
+    ask_id = daemon.ask({"question": "Run?", "editable": "make " + "--flag value " * 50 + "&& rm -rf build"})
+    form = Form.model_validate(daemon.details(ask_id)["form"])
+    html = render(
+        "guest/form.html", "en", form=form, lead="", state=None, problems=(), failure=None, own=None, along={}
+    )
+    page = open_page("about:blank", java_script_enabled=False, **device)
+    page.route("**/guest", lambda route: route.fulfill(body=html, content_type="text/html"))
+    page.goto(f"{daemon.url}/guest")
+    assert page.locator("[data-editable]").evaluate(HIDDEN_PIXELS) == 0
