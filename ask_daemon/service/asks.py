@@ -235,6 +235,8 @@ class Asks:
         ask = self.get(ask_id)
         if self.was_settled_by(ask, key):
             return ask
+        if ask.status is Status.OPEN and not ask.form.allow_decline:
+            raise Invalid("This ask cannot be declined: its agent wants an answer. `askd cancel` withdraws it.")
         reason = _checked_text(reason, "reason") if reason and reason.strip() else None
         response = Response(by=actor.by, via=actor.via, reason=reason, comments=_checked_comments(ask, comments))
         return self._settle(ask, Event.DECLINE, response, key)

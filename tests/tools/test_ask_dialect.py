@@ -175,6 +175,7 @@ def test_the_decline_command_honours_allow_cancel(shared, shim):
     _, ask_id, _ = begin(shared, shim, options={"allowCancel": False})
     refused = shared.run("decline", ask_id)
     assert (refused.returncode, "cannot be declined" in refused.stderr) == (2, True)
+    assert shared.owner("POST", f"/api/v1/asks/{ask_id}/decline").status == 400
     assert shared.details(ask_id)["status"] == "open"
     assert shared.run("cancel", ask_id).returncode == 0
 
