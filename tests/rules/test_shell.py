@@ -72,7 +72,15 @@ ASKED = [
     *("cd && npm test", "cd - && npm test", "cd -P api && npm test", "cd pack* && npm test", "cd new && npm test"),
     *("cd packages | npm test", "cd packages || cd ..; npm test", "npm test || cd packages; cd ..; npm test"),
     *("npm test && cd packages; cd ..; npm test", "pushd /etc; npm test"),
-    *("git diff --output=x", "git diff --outp x", "npm test --script-shell=./x", "npm test --prefix ../other"),
+    *(
+        "git diff --output=x",
+        "git diff --outp x",
+        'git diff --out"put"=x*',
+        "git diff -S -- --output=x",
+        "npm test -prefix ..",
+        "npm test --script-shell=./x",
+        "npm test --prefix ../other",
+    ),
 ]
 
 
@@ -129,7 +137,8 @@ OFFERS = {
 }
 WHOLE = """sh x.sh, python x.py, python -c pass, python -m http.server, sudo ls, env ls, xargs ls, find . -name x, rm x,
     curl example.org, git push origin, git, npm, npm run, npm install x, npx cowsay, npx ls, uv run x.py, make test,
-    sed -i p x, sort x, tee x, git -C . status, git stash, git branch, git diff --output=x, unheard-of x"""
+    sed -i p x, sort x, tee x, git -C . status, git stash, git branch, git diff --output=x, unheard-of x,
+    npm run env -- ls, yarn run rimraf x"""
 
 
 def test_what_is_offered(shop):

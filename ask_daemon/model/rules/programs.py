@@ -15,11 +15,12 @@ def _commands(text: str) -> frozenset[tuple[str, ...]]:
 
 
 _SCRIPT = "SCRIPT"  # stands for a name from the project's own manifest
-# make, gradle and the like are left out: a further argument is a further target.
+# make and the like are left out, since a further argument is a further target; and so is `yarn run`, which runs any
+# installed program.
 _OFFERED: dict[Risk | None, frozenset[tuple[str, ...]]] = {
     "runs_project_code": _commands(
         """npm test|t, npm run SCRIPT, pnpm test|build|lint|typecheck, pnpm run SCRIPT, yarn test|build|lint|typecheck,
-        yarn run SCRIPT, bun test, deno test|check|lint, jest|vitest|mocha|tsc|eslint, playwright test, vite build,
+        bun test, deno test|check|lint, jest|vitest|mocha|tsc|eslint, playwright test, vite build,
         next build|lint, biome check|lint|ci, prettier --check, pytest|unittest|mypy|pyright|pylint|flake8,
         cargo build|check|test|bench|clippy|doc|fmt, cargo nextest run, go build|test|vet, golangci-lint run,
         dotnet build|test, swift build|test, mix test|compile, rspec|rubocop|phpunit, rails test, flutter test|analyze,
@@ -64,6 +65,7 @@ _UNSAFE_OPTIONS = {
     "cargo": "--config --manifest-path -Z",
     "go": "-exec -toolexec -vettool -ldflags -gccgoflags -overlay -o -C",
     "pytest": "--basetemp --override-ini -o --tx",
+    "pip": "--python --log",
     "mypy": "--python-executable",
     "pylint": "--init-hook",
     "ruff": "--output-file -o",
@@ -101,9 +103,10 @@ def shortest_prefix(words: Sequence[str]) -> int:
     program = _named(words[start:])[0]
     options, length = _UNSAFE_OPTIONS.get(program, "").split(), 1
     for index, word in enumerate(words[start:], start + 1):
-        if word == "--" and program in ("git", "npm", "cargo"):
-            break
-        if any(_is_option(word.strip("'\"").partition("=")[0], option) for option in options):
+        if word == "--" and program in ("git", "npm", "cargo") and not words[index - 2].startswith("-"):
+            break  # after an option, it may be that option's value
+        name = re.sub(r"""['"\\]""", "", word).partition("=")[0]  # a glob keeps its quotes
+        if any(_is_option(name, option) for option in options):
             length = index
     return length
 
@@ -120,7 +123,8 @@ def risk_of(prefix: Sequence[str]) -> Risk | None:
 
 
 def _is_option(given: str, option: str) -> bool:
-    if option.startswith("--"):  # most parsers take the start of a long option for it
+    if option.startswith("--"):  # most parsers take the start of a long option for it, and npm takes one dash
+        given = f"-{given}" if re.match(r"-\w{3}", given) else given
         return len(given) > 2 and (option.startswith(given) or (option.endswith(".") and given.startswith(option)))
     return given.startswith(option) if len(option) == 2 else given in (option, f"-{option}")
 
@@ -129,7 +133,7 @@ def _offered(words: Sequence[str]) -> tuple[int, Risk | None] | None:
     start = _launcher_length(words)
     named = _named(words[start:])
     candidates = [named[:3], named[:2], named[:1]]
-    if len(named) > 2 and re.fullmatch(r"\w[\w:-]*", named[2]):
+    if len(named) > 2 and re.fullmatch(r"\w[\w:-]*", named[2]) and named[2] != "env":  # npm's own, which runs env
         candidates.append((*named[:2], _SCRIPT))
     for candidate in candidates:
         for risk, commands in _OFFERED.items():
