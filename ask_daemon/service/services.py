@@ -22,6 +22,7 @@ from ask_daemon.service.forms import Forms
 from ask_daemon.service.history import History
 from ask_daemon.service.links import Links
 from ask_daemon.service.outbox import Outbox
+from ask_daemon.service.phone_health import PhoneHealth
 from ask_daemon.service.presence import Presence
 from ask_daemon.service.previous_answers import PreviousAnswers
 from ask_daemon.service.recipients import Recipients
@@ -54,6 +55,7 @@ class Services:
     agents: Agents
     agent_messages: AgentMessages
     presence: Presence
+    phone_health: PhoneHealth
     timekeeper: Timekeeper
     attachments: Attachments
     history: History
@@ -100,6 +102,7 @@ def create_services(
         agents=agents,
         agent_messages=AgentMessages(AgentMessageTable(database), events, agents, asks, presence, tasks),
         presence=presence,
+        phone_health=PhoneHealth(events),
         timekeeper=Timekeeper(events, asks, config),
         attachments=Attachments(AttachmentTable(database), asks, data),
         history=history,

@@ -3,6 +3,7 @@
 import asyncio
 from typing import ClassVar, Protocol
 
+from ask_daemon.model.agents import AgentRecord
 from ask_daemon.model.ask import Ask
 
 
@@ -18,6 +19,10 @@ class Surface(Protocol):
 
     def show(self, ask: Ask) -> asyncio.Future[bool]:
         """Resolves to whether the ask got there. Showing an ask again does not repeat it."""
+
+    def show_turn(self, agent: AgentRecord) -> None:
+        """The owner is away, and this agent has ended its turn with `last_message`. Called once for each turn."""
+        return
 
     def update(self, ask: Ask) -> None:
         """Its agent has replied to the person."""

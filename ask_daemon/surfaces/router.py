@@ -12,6 +12,7 @@ from ask_daemon.model.events import (
     RoutingChanged,
     SettingsChanged,
     ShowRequested,
+    TurnFinished,
 )
 from ask_daemon.model.lifecycle import Status
 from ask_daemon.service.alarm import Alarm
@@ -45,6 +46,7 @@ class Router:
     ) -> None:
         self._asks, self._shown, self._consent = services.asks, services.shown, services.consent
         self._config, self._tasks, self._viewers = services.config, services.tasks, viewers
+        self._agents, self._presence = services.agents, services.presence
         self._email: Surface = services.recipients
         self._notifications, self._windows, self._phones = notifications, windows, phones
         self._unreported: dict[str, asyncio.Future[bool]] = {}  # whether each was seen, until its agent is told
@@ -59,6 +61,7 @@ class Router:
         events.subscribe(RoutingChanged, self._on_routing)
         events.subscribe(MessageAdded, self._on_message)
         events.subscribe(ShowRequested, lambda event: self.present(event.ask))
+        events.subscribe(TurnFinished, self._on_turn)
         events.subscribe(SettingsChanged, self._on_settings)
 
     def present(self, ask: Ask) -> None:
@@ -177,6 +180,11 @@ class Router:
         self._forwarded.pop(event.ask_id, None)
         for surface in (self._notifications, *self._windows):
             surface.withdraw(event.ask)
+
+    def _on_turn(self, event: TurnFinished) -> None:
+        for phone in self._phones:
+            if self._presence.away and phone.available:
+                phone.show_turn(self._agents.get(event.agent_id))
 
     def _on_settings(self, event: SettingsChanged) -> None:
         self._forwarded.clear()  # a surface that was not set up in time can have them again
