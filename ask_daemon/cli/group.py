@@ -13,8 +13,10 @@ from ask_shim.connection import DaemonError, Refused
 
 # Each is loaded only when it is run: a script's question should not wait for the rest.
 COMMANDS = {
+    "agents": "agents:agents",
     "answer": "answer:answer",
     "ask": "asking:ask",
+    "away": "agents:away",
     "cancel": "inbox:cancel",
     "completion": "completion:completion",
     "config": "settings:config_group",
@@ -24,6 +26,7 @@ COMMANDS = {
     "hook": "hook:hook",
     "install": "install:install",
     "install-commands": "commands:install_commands",
+    "jump": "agents:jump",
     "list": "inbox:list_asks",
     "open": "inbox:open_inbox",
     "rules": "rules:rules",
@@ -32,6 +35,7 @@ COMMANDS = {
     "sign-out": "daemon:sign_out",
     "status": "daemon:status",
     "stop": "daemon:stop",
+    "tell": "agents:tell",
     "token": "daemon:token",
     "uninstall": "install:uninstall",
     "wait": "asking:wait",

@@ -18,8 +18,8 @@ from ask_daemon.config.current import current_config
 from ask_daemon.config.settings import is_loopback
 from ask_daemon.model.base import shorten
 from ask_daemon.model.errors import AlreadySettled, Invalid
+from ask_daemon.render.agents import who
 from ask_daemon.render.pictures import has_pictures, without_data
-from ask_daemon.render.plain import who
 from ask_daemon.surfaces import browser
 from ask_daemon.surfaces.desktop import spawn
 from ask_shim import desktop

@@ -45,6 +45,11 @@ class Settings(Value):
     )
     auto_open_browser: bool = Field(True, description="Open the inbox when an agent asks and no tab is connected.")
     notification: bool = Field(True, description="Show a desktop notification for new asks.")
+    turn_notification: Annotated[Literal["unwatched", "always", "never"], BeforeValidator(_lower)] = Field(
+        "unwatched",
+        description="Notify when an agent finishes a turn: `always`, `never`, or `unwatched`, which leaves out a turn "
+        "that ends within 20 seconds of a prompt typed in its terminal.",
+    )
     sound: bool = Field(False, description="Chime in the browser for new asks.")
     close_tab: bool = Field(False, description="Close the tab after the last answer, where the browser allows it.")
     reminder_seconds: float = Field(300, ge=0, description="Remind once of an ask left this long; 0 is never.")

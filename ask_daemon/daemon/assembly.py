@@ -22,6 +22,7 @@ from ask_daemon.surfaces.phone import phone_surfaces
 from ask_daemon.surfaces.router import Router
 from ask_daemon.surfaces.senders import add_senders
 from ask_daemon.surfaces.terminals import Terminals
+from ask_daemon.surfaces.turns import TurnNotifications
 from ask_daemon.surfaces.viewers import Viewers
 from ask_daemon.surfaces.windows import BrowserSurface, TerminalSurface
 from ask_daemon.tools.catalog import recorded_result
@@ -67,6 +68,7 @@ def assemble(
     desktop, viewers = Desktop(os.environ), Viewers(database, stopping)
     terminals = Terminals(events, asks, tasks, stopping)
     browser = BrowserSurface(services, desktop, viewers, runtime.url, Path(places.runtime_folder))
+    TurnNotifications(services, desktop, lambda agent_id: tasks.start(browser.open_page(f"/agents/{agent_id}")))
     router = Router(
         services,
         viewers,

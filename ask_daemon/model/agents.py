@@ -123,6 +123,7 @@ class AgentStatus:
     since: float
     ask_ids: tuple[str, ...]  # the open asks that it is blocked on; none if it waits in its own terminal
     no_reply: NoReply | None  # why it cannot take a message
+    is_held: bool = False  # a hook keeps its turn from ending, to continue it with a message
 
 
 @dataclass(frozen=True)

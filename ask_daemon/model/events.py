@@ -123,6 +123,7 @@ class AlertRaised(Event):
     title: str
     body: str
     on_desktop: bool
+    agent_id: str | None = None  # in place of asks, for a finished turn
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ask_daemon.model.ask import Ask
 from ask_daemon.model.base import shorten
 from ask_daemon.model.form import Form
+from ask_daemon.render.agents import client_title
 from ask_daemon.render.headlines import headline, plain_wording, without_backticks
 from ask_daemon.render.i18n import translator
 from ask_daemon.render.plain import inert
@@ -33,5 +34,5 @@ def request_mail(ask: Ask, link: str, language: str) -> dict[str, str]:
     questions = [plain_wording(form, question) for question in form.questions if form.wording(question) != form.title]
     lines = [shorten(without_backticks(text), 500) for text in (form.title or "", *questions)]
     deadline = t("mail.deadline", time=t.moment(ask.deadline)) if ask.deadline else ""
-    paragraphs = [t("mail.asks", agent=ask.agent.name), *lines, deadline]
+    paragraphs = [t("mail.asks", agent=client_title(ask.agent.name)), *lines, deadline]
     return compose(mail_title(form), paragraphs, t.language, (t("mail.open"), link), t("mail.personal"))

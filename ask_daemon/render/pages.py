@@ -15,6 +15,7 @@ from ask_daemon.model.codec import state_of
 from ask_daemon.model.form import Form
 from ask_daemon.model.kinds import kind_of
 from ask_daemon.render import forms
+from ask_daemon.render.agents import agent_label, client_title, excerpt
 from ask_daemon.render.headlines import headline, plain_wording
 from ask_daemon.render.i18n import translator
 from ask_daemon.render.invisible import has_invisible, reveal_html
@@ -37,6 +38,7 @@ _ENVIRONMENT = Environment(
     auto_reload=False,
 )
 _ENVIRONMENT.filters.update(code_spans=code_spans, iso_time=iso_time, setting_text=forms.setting_text, shorten=shorten)
+_ENVIRONMENT.filters.update(agent_label=agent_label, client_title=client_title, excerpt=excerpt)
 _ENVIRONMENT.filters.update(has_invisible=has_invisible, reveal=reveal_html)
 _ENVIRONMENT.globals.update(headline=headline, plain_wording=plain_wording)
 _ENVIRONMENT.globals.update(hints=forms.hints, is_decision=forms.is_decision, outcome=forms.outcome, rules=forms.rules)

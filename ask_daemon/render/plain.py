@@ -1,7 +1,6 @@
 """Callers' prose for places that have no escaping of their own: terminals, notifications, dialogs."""
 
 import re
-from typing import Any
 
 from ask_daemon.render.invisible import reveal
 
@@ -12,10 +11,3 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 def inert(text: str) -> str:
     """`text` with escape codes and direction overrides spelled out."""
     return _CONTROLS.sub(lambda match: reveal(match[0]), text.replace("\r\n", "\n"))
-
-
-def who(ask: dict[str, Any]) -> str:
-    agent = ask["agent"]
-    names = " · ".join(filter(None, [agent["name"], agent["project"], agent["branch"]]))
-    names += "" if agent["verified"] else " (unverified)"
-    return f"{names} → {', '.join(ask['recipients'])}" if ask.get("recipients") else names

@@ -27,9 +27,15 @@ REFUSALS: dict[NoReply, str] = {
 }
 
 
+def _rank(status: AgentStatus) -> tuple[int, bool, float]:
+    is_only_connected = status.state is AgentState.WORKING and status.record.reported_at is None
+    return list(AgentState).index(status.state), is_only_connected, status.since
+
+
 @dataclass(eq=False)
 class _Listener:
     id: str
+    holds_turn: bool
     woken: asyncio.Event = field(default_factory=asyncio.Event)
     polls: int = 0
     last_polled: float = 0
@@ -57,7 +63,7 @@ class AgentMessages:
         """Those that need the person first, and of those the one that has waited longest."""
         blocking = self._blocking_asks()
         live = [self._status(record, blocking[record.id]) for record in self._agents.live()]
-        live.sort(key=lambda status: (list(AgentState).index(status.state), status.since))
+        live.sort(key=_rank)
         return live + [self._status(record, []) for record in (self._agents.ended(ENDED_LISTED) if with_ended else ())]
 
     def status(self, agent_id: str) -> AgentStatus:
@@ -90,7 +96,7 @@ class AgentMessages:
         """
         if taken := self._table.taken_by(agent_id, listener_id):
             return taken
-        listener = self._admit(agent_id, listener_id)
+        listener = self._admit(agent_id, listener_id, holds_turn)
         listener.polls += 1
         try:
             with self._agents.connected(agent_id), contextlib.suppress(TimeoutError):
@@ -115,11 +121,11 @@ class AgentMessages:
                 self._agents.set_state(agent_id, AgentState.WORKING)
             self._events.publish(AgentChanged(agent_id))
 
-    def _admit(self, agent_id: str, listener_id: str) -> _Listener:
+    def _admit(self, agent_id: str, listener_id: str, holds_turn: bool) -> _Listener:
         earlier = self._listeners.get(agent_id)
         if earlier and earlier.id == listener_id:
             return earlier
-        listener = self._listeners[agent_id] = _Listener(listener_id)
+        listener = self._listeners[agent_id] = _Listener(listener_id, holds_turn)
         if earlier:
             earlier.woken.set()
         self._events.notify(AgentChanged(agent_id))
@@ -136,7 +142,9 @@ class AgentMessages:
         state, since = (
             (AgentState.WAITING, asks[0][1]) if asks and not record.has_ended else (record.state, record.since)
         )
-        return AgentStatus(record, state, since, tuple(ask_id for ask_id, _ in asks), self._why_no_reply(record))
+        listener, ask_ids = self._listeners.get(record.id), tuple(ask_id for ask_id, _ in asks)
+        is_held = bool(listener and listener.holds_turn and listener.polls)
+        return AgentStatus(record, state, since, ask_ids, self._why_no_reply(record), is_held)
 
     def _why_no_reply(self, record: AgentRecord) -> NoReply | None:
         """A message to an agent that is in a turn waits for that turn's end."""

@@ -101,7 +101,16 @@ class History:
     def index(self, ask: Ask) -> None:
         """In place of filing, for a call that a rule allowed: it is found by its title, and gets no audit files."""
         agent = ask.agent
-        self._table.file([(ask, "\n".join(filter(None, [ask.title, agent.name, agent.project, agent.branch])))])
+        self._table.file(
+            [
+                (
+                    ask,
+                    "\n".join(
+                        filter(None, [ask.title, agent.name, agent.title, agent.host, agent.project, agent.branch])
+                    ),
+                )
+            ]
+        )
 
     async def _batches(self, query: Query) -> AsyncIterator[list[Summary]]:
         before = None

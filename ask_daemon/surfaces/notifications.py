@@ -6,11 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ask_daemon.config.settings import Settings
 from ask_daemon.config.sources import Config
 from ask_daemon.model.ask import Ask
 from ask_daemon.model.base import shorten
 from ask_daemon.model.events import AlertRaised, DraftSaved
-from ask_daemon.render.i18n import negotiate, translator
+from ask_daemon.render.agents import agent_label
+from ask_daemon.render.i18n import Translator, negotiate, translator
 from ask_daemon.render.plain import inert
 from ask_daemon.service.asks import Asks
 from ask_daemon.service.events import Events
@@ -21,6 +23,12 @@ from ask_daemon.surfaces.notifier import Notifier
 
 GATHER_SECONDS = 0.4
 BURST_SECONDS = 5
+TITLE_CHARACTERS = 250
+
+
+def desktop_translator(settings: Settings, desktop: Desktop) -> Translator:
+    system_language = desktop.variables.get("LANG", "").partition(".")[0].replace("_", "-")
+    return translator(negotiate(settings.language, system_language))
 
 
 @dataclass
@@ -100,13 +108,11 @@ class NotificationSurface(Surface):
         ask_ids = list(filter(self._asks.is_open, ask_ids))
         if not ask_ids or not (first := self._asks.find(ask_ids[0])):
             return
-        system_language = self._desktop.variables.get("LANG", "").partition(".")[0].replace("_", "-")
-        t = translator(negotiate(self._config.current.language, system_language))
-        agent = " · ".join(filter(None, [first.agent.name, first.agent.project]))
+        t, agent = desktop_translator(self._config.current, self._desktop), agent_label(first.agent)
         title = t(
             "notify.many" if kind == "one" and len(ask_ids) > 1 else f"notify.{kind}", count=len(ask_ids), agent=agent
         )
-        alert = Alert(ask_ids, inert(shorten(title, 100)), inert(first.title))
+        alert = Alert(ask_ids, inert(shorten(title, TITLE_CHARACTERS)), inert(first.title))
         self._showing.append(alert)
         self._tasks.start(self._show(alert))
 

@@ -39,10 +39,12 @@ class BrowserSurface(Surface):
         return self._opening
 
     async def open(self, ask_id: str) -> bool:
+        return await self.open_page(f"/asks/{ask_id}" if self._services.asks.is_open(ask_id) else "/")
+
+    async def open_page(self, page: str) -> bool:
         """Whether a tab is connected in the end."""
         settings = self._services.config.current
         try:
-            page = f"/asks/{ask_id}" if self._services.asks.is_open(ask_id) else "/"
             link = self._url + self._services.access.sign_in_path(page)
             commands = browser.commands(link, self._desktop.variables, self._folder if settings.redirect_file else None)
         except (StorageFailed, OSError) as error:

@@ -7,7 +7,8 @@ from rich.console import Group
 from rich.text import Text
 
 from ask_daemon.model.base import shorten
-from ask_daemon.render.plain import inert, who
+from ask_daemon.render.agents import who
+from ask_daemon.render.plain import inert
 from ask_daemon.tui import parts
 from ask_daemon.tui.ask import QueuedAsk
 from ask_daemon.tui.layout import Page
@@ -30,7 +31,7 @@ _ENTER_DOES = {
 }
 
 
-def heading(queue: AskQueue, ask: QueuedAsk | None) -> str:
+def heading(queue: AskQueue, ask: QueuedAsk | None, agents_shown: bool = False) -> str:
     t, facts = (ask or queue).t, ["askd"]
     if ask:
         facts.append(who(ask.details))
@@ -40,8 +41,10 @@ def heading(queue: AskQueue, ask: QueuedAsk | None) -> str:
             left = max(0, (datetime.fromisoformat(deadline) - datetime.now(UTC)).total_seconds())
             unit, count = ("hours", left / 3600) if left > 7200 else ("minutes", left / 60)
             facts.append(t("page.time_left", time=t(f"settings.{unit}", count=max(1, round(count)))))
-    if len(queue.asks) > 1:
+    if len(queue.asks) > (1 if ask or not agents_shown else 0):
         facts.append(t("page.waiting", count=len(queue.asks)))
+    if queue.agents.away:
+        facts.append(t("list.away"))
     return " · ".join(facts)
 
 
@@ -51,12 +54,16 @@ def footer(queue: AskQueue, page: Page | None, box: TextBox, problem: str, width
         said = [plain(page.ask.t("form.queued"), "yellow")]
     elif page and not page.ask.outcome and not page.is_full_screen:
         said = [*_notices(page.ask, box.kind), *said]
+    return lines_of(Group(*said, *hint_rows(_hints(queue, page, box), width)), width)
+
+
+def hint_rows(hints: dict[str, str], width: int) -> list[Text]:
     rows = [""]
-    for hint in (f"{key} {words}" for key, words in _hints(queue, page, box).items()):
+    for hint in (f"{key} {words}" for key, words in hints.items()):
         if rows[-1] and cell_len(rows[-1] + hint) > width:
             rows.append("")
         rows[-1] += f"{hint}   "
-    return lines_of(Group(*said, *(plain(row.rstrip(), "dim") for row in rows)), width)
+    return [plain(row.rstrip(), "dim") for row in rows]
 
 
 def _notices(ask: QueuedAsk, kind: BoxKind | None) -> list[Text]:
@@ -103,6 +110,8 @@ def _hints(queue: AskQueue, page: Page | None, box: TextBox) -> dict[str, str]:
         hints["^D"] = t("form.decline")
     if len(queue.asks) > 1:
         hints["^N ^P"] = t("keys.asks")
+    if queue.agents.entries:
+        hints["^G"] = t("list.agents")
     return hints | close
 
 

@@ -11,6 +11,7 @@ from ask_daemon.model.base import shorten
 from ask_daemon.model.blocks import Block, TreeNode
 from ask_daemon.model.form import Form, Question
 from ask_daemon.model.form_state import DraftComment
+from ask_daemon.render.agents import client_title
 from ask_daemon.render.forms import hints
 from ask_daemon.render.headlines import plain_wording
 from ask_daemon.render.i18n import Translator
@@ -55,7 +56,7 @@ def message(ask: QueuedAsk, index: int) -> RenderableType:
             parts.append(plain(t("terminal.awaiting"), "dim"))
     else:
         parts = [
-            plain(ask.details["agent"]["name"], "bold blue"),
+            plain(client_title(ask.details["agent"]["name"]), "bold blue"),
             Hanging("│ ", markdown(said["text"]), "blue", "│ "),
         ]
         if has_pictures(said["text"]):

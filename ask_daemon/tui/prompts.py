@@ -9,8 +9,9 @@ import threading
 
 from rich.console import Console, Group
 
-from ask_daemon.render.plain import who
+from ask_daemon.render.agents import who
 from ask_daemon.tui import parts
+from ask_daemon.tui.agent_prompts import AgentPrompts
 from ask_daemon.tui.ask import Entry, InvalidEntry, QueuedAsk
 from ask_daemon.tui.menu import Menu
 from ask_daemon.tui.queue import QUIET_SECONDS, AskQueue
@@ -29,6 +30,7 @@ class Prompts:
         self._queue = queue
         console = Console(color_system=None, force_terminal=False, markup=False, emoji=False)
         self._print = functools.partial(console.print, crop=False)
+        self._agents = AgentPrompts(queue, self._print)
         self._lines: asyncio.Queue[str] = asyncio.Queue()
         self._changed = asyncio.Event()
         self._notices_printed = 0
@@ -58,11 +60,13 @@ class Prompts:
             return
         self._print(plain(queue.t("shell.clear")))
         while not queue.current:
+            self._agents.print_news()
             await self._next_change()
             while not self._lines.empty():
                 line = self._lines.get_nowait()
                 if not line or line.strip() == "/quit":
                     raise EOFError
+                await self._agents.obey(line)
 
     def _on_line(self, line: str) -> None:
         self._lines.put_nowait(line)

@@ -20,6 +20,7 @@ from ask_daemon.render.i18n import Translator, negotiate, translator
 from ask_daemon.render.pictures import without_data
 from ask_daemon.service.tasks import BackgroundTasks
 from ask_daemon.tui import connection
+from ask_daemon.tui.agents import AgentList
 from ask_daemon.tui.ask import QueuedAsk
 from ask_daemon.tui.drafts import SAVE_AFTER_SECONDS, DraftSync
 from ask_shim.connection import DaemonError, Refused
@@ -56,6 +57,8 @@ class AskQueue:
         self.exit_status = Exit.OPEN if ask_id and not popup else Exit.ANSWERED
         self.tasks = BackgroundTasks()
         self._id, self.is_popup = ask_id and ask_id.strip(), popup
+        self.shows_agents = not ask_id
+        self.agents = AgentList(self.t, self.tasks, lambda: self.on_change())
         self._since = ""
         self._gone: set[str] = set()
         self._typed_at: dict[str, float] = {}
@@ -195,6 +198,8 @@ class AskQueue:
 
     async def _on_message(self, message: dict[str, Any]) -> None:
         kind, ask_id = message["type"], message.get("id", "")
+        if self.shows_agents:
+            self.agents.on_message(message)
         if kind == "offline":
             self.online = False
         elif kind == "ready":

@@ -1,17 +1,21 @@
 """The HTTP API for agents: what their hooks report, and what the owner sees and says."""
 
+import asyncio
 from typing import Any
 
 from aiohttp import web
 from pydantic import Field
 
-from ask_daemon.model.agents import AgentMessage, AgentRecord, AgentStatus, Report
+from ask_daemon import integrations
+from ask_daemon.model.agents import AgentMessage, AgentRecord, AgentState, AgentStatus, Report
 from ask_daemon.model.base import Value, iso_time
 from ask_daemon.model.errors import Invalid
+from ask_daemon.render.agents import client_title
 from ask_daemon.service.agent_messages import REFUSALS
 from ask_daemon.service.agents import Sighting
+from ask_daemon.surfaces import jump
 from ask_daemon.web.bodies import read_model
-from ask_daemon.web.callers import client_title, http_sighting
+from ask_daemon.web.callers import http_sighting
 from ask_daemon.web.routes import Role, Routes
 from ask_daemon.web.state import Daemon
 
@@ -74,20 +78,20 @@ async def receipt(request: web.Request, daemon: Daemon) -> web.Response:
 @routes.add("GET", "/api/v1/agents", Role.OWNER)
 async def list_agents(request: web.Request, daemon: Daemon) -> web.Response:
     statuses = daemon.agent_messages.statuses(with_ended=request.query.get("all", "").lower() in ("true", "1"))
-    return web.json_response({"agents": [_entry(status) for status in statuses]})
+    return web.json_response({"agents": [_entry(status, daemon) for status in statuses]})
 
 
 @routes.add("GET", "/api/v1/agents/{id}", Role.OWNER)
 async def read(request: web.Request, daemon: Daemon) -> web.Response:
     status = daemon.agent_messages.status(request.match_info["id"])
     messages = [_message_entry(message) for message in daemon.agent_messages.of(status.record.id)]
-    return web.json_response(_entry(status) | {"messages": messages})
+    return web.json_response(_entry(status, daemon) | {"messages": messages})
 
 
 @routes.add("PATCH", "/api/v1/agents/{id}", Role.OWNER)
 async def rename(request: web.Request, daemon: Daemon) -> web.Response:
     record = daemon.agents.rename(request.match_info["id"], (await read_model(request, Renaming)).title)
-    return web.json_response(_entry(daemon.agent_messages.status(record.id)))
+    return web.json_response(_entry(daemon.agent_messages.status(record.id), daemon))
 
 
 @routes.add("POST", "/api/v1/agents/{id}/messages", Role.OWNER)
@@ -95,6 +99,12 @@ async def send(request: web.Request, daemon: Daemon) -> web.Response:
     sent = await read_model(request, NewMessage)
     message = daemon.agent_messages.send(request.match_info["id"], sent.text, sent.key)
     return web.json_response(_message_entry(message), status=201)
+
+
+@routes.add("POST", "/api/v1/agents/{id}/jump", Role.OWNER)
+async def jump_to(request: web.Request, daemon: Daemon) -> web.Response:
+    await asyncio.to_thread(jump.jump, daemon.agents.get(request.match_info["id"]), daemon.desktop.environ)
+    return web.json_response({})
 
 
 @routes.add("GET", "/api/v1/presence", Role.OWNER)
@@ -108,7 +118,14 @@ async def set_presence(request: web.Request, daemon: Daemon) -> web.Response:
     return web.json_response({"away": daemon.presence.away})
 
 
-def _entry(status: AgentStatus) -> dict[str, Any]:
+def marks_messages(status: AgentStatus, daemon: Daemon) -> bool:
+    """Whether its client would tell the model that a message is not the user's. A held turn takes one as it is."""
+    client = integrations.find(status.record.client)
+    will_be_held = daemon.presence.away and status.state is not AgentState.IDLE
+    return bool(client and client.marks_messages) and not (status.is_held or will_be_held)
+
+
+def _entry(status: AgentStatus, daemon: Daemon) -> dict[str, Any]:
     record: AgentRecord = status.record
     return record.model_dump(include={"id", "client", "project", "path", "branch", "host", "last_message"}) | {
         "clientTitle": client_title(record.client),
@@ -118,7 +135,11 @@ def _entry(status: AgentStatus) -> dict[str, Any]:
         "reportsState": record.reported_at is not None,
         "asks": list(status.ask_ids),
         "canReply": status.no_reply is None,
+        "noReply": status.no_reply,
         "whyNoReply": status.no_reply and REFUSALS[status.no_reply],
+        "marksMessages": marks_messages(status, daemon),
+        "terminal": jump.place(record.terminal),
+        "canJump": jump.can_jump(record),
     }
 
 

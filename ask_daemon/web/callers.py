@@ -61,11 +61,6 @@ def identified(agent: Agent, sighting: Sighting | None, daemon: Daemon) -> Agent
     return agent.model_copy(update={"id": record.id, "title": record.title})
 
 
-def client_title(name: str) -> str:
-    known = integrations.find(name)
-    return known.title if known else name
-
-
 def _introduction(request: web.Request) -> Introduction:
     return validated(Introduction, parse_json(request.headers.get("Askd-Agent", "{}")))
 

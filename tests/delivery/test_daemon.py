@@ -85,7 +85,7 @@ def test_an_ask_left_open_is_pushed_once_with_a_link_that_answers_it(askd, recei
     receiver.replies.append((500, {}))
     ask_id = askd.ask("Which port?")
     refused, push = receiver.next().json, receiver.next().json
-    assert refused == push and push["tags"] == "a,b" and push["title"] == "claude-code · shop has a question"
+    assert refused == push and push["tags"] == "a,b" and push["title"] == "Claude Code · shop · main has a question"
     until(lambda: ">Sent<" in askd.owner("GET", "/ui/admin/delivery").text, "the push to be recorded")
     askd.kill()
     askd.start().ask("Another?")
@@ -134,7 +134,7 @@ def test_asks_that_fell_due_while_the_daemon_was_away_share_one_push(askd, recei
     askd.configure(forwardMinutes=0).start()
     push = receiver.next().json
     assert re.findall(r"/r/(\w+)/owner/", push["message"]) == asks[1:5]
-    assert push["message"].count("claude-code · shop: Question") == 4
+    assert push["message"].count("Claude Code · shop · main: Question") == 4
     assert "11" in push["title"] and push["message"].endswith("More in your inbox: 7")
     askd.ask("Later?")
     assert receiver.next().json["message"].startswith("Later?")

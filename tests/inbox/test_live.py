@@ -27,7 +27,7 @@ def test_a_new_ask_fills_an_empty_inbox_but_never_interrupts(daemon, open_page):
     page.keyboard.type("one ")
     second = daemon.ask(asking({"question": "Second?"}, timeoutSeconds=600), "codex", "/src/billing", "fix")
     row = page.locator(f".row[data-key='{second}']")
-    for fact in ("codex", "billing", "fix", "now", " left"):
+    for fact in ("Codex", "billing", "fix", "now", " left"):
         expect(row).to_contain_text(fact)
     expect(page).to_have_title("(2) First? · askd")
     assert "%3E2%3C" in page.locator("link[rel=icon]").get_attribute("href")

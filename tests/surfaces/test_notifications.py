@@ -20,4 +20,4 @@ def test_an_agents_reply_interrupts_and_the_persons_own_message_does_not(tmp_pat
                 second = await heard.get()
         return first.title, second.title, heard.qsize()
 
-    assert run_async(scenario()) == ("codex has a question", "codex has replied", 0)
+    assert run_async(scenario()) == ("Codex has a question", "Codex has replied", 0)

@@ -12,6 +12,7 @@ from ask_daemon.model.errors import Conflict, NotFound, TooMany
 from ask_daemon.model.events import DeliveryUpdated, FormChanged
 from ask_daemon.model.messages import Delivery, Message
 from ask_daemon.model.published import Invitation, Published
+from ask_daemon.render.agents import client_title
 from ask_daemon.render.i18n import translator
 from ask_daemon.render.mail import compose, mail_title
 from ask_daemon.service.access import Access
@@ -110,7 +111,7 @@ class Invitations:
     def _mail(self, form: Published, invitation: Invitation, agent: Agent, note: str) -> Invitation:
         t = translator(self._config.current.language)
         title = mail_title(form.document.form)
-        paragraphs = [t("forms.invited", agent=agent.name), title, note, t("forms.private_lead")]
+        paragraphs = [t("forms.invited", agent=client_title(agent.name)), title, note, t("forms.private_lead")]
         mail = compose(title, paragraphs, t.language, (t("mail.open"), self.link(invitation)), t("forms.once"))
         address = invitation.address
         if invitation.message_id:  # or the failed one could be sent again too

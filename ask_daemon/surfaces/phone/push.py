@@ -10,6 +10,7 @@ from ask_daemon.config.settings import Settings
 from ask_daemon.model.ask import Ask, Summary
 from ask_daemon.model.base import shorten
 from ask_daemon.model.messages import Delivery, Message, TryLater, Undeliverable
+from ask_daemon.render.agents import agent_label
 from ask_daemon.render.i18n import translator
 from ask_daemon.render.plain import inert
 from ask_daemon.service.alarm import Alarm
@@ -73,26 +74,23 @@ class PushSurface(Surface):
     def _payload(self, asks: Sequence[Summary]) -> dict[str, str]:
         settings = self._config.current
         t = translator(settings.language)
-        title = t("notify.one", agent=_asker(asks[0], 100)) if len(asks) == 1 else t("notify.many", count=len(asks))
+        title = (
+            t("notify.one", agent=agent_label(asks[0].agent)) if len(asks) == 1 else t("notify.many", count=len(asks))
+        )
         paragraphs = []
         for ask in asks[:MOST_LISTED]:
             text = inert(shorten(ask.title, 300 // len(asks[:MOST_LISTED])))
-            text = f"{inert(_asker(ask, 24))}: {text}" if len(asks) > 1 else text
+            text = f"{inert(agent_label(ask.agent, 24))}: {text}" if len(asks) > 1 else text
             text += "" if ask.agent.verified else f" ({t('delivery.unverified')})"
             paragraphs.append(f"{text}\n{self._links.personal(ask.id, OWNER)}" if settings.reachable else text)
         if len(asks) > MOST_LISTED:
             paragraphs.append(t("delivery.more", count=len(asks) - MOST_LISTED))
         if not settings.reachable:
             paragraphs.append(t("delivery.no_link"))
-        return {"title": inert(shorten(title, 100)), "text": "\n\n".join(paragraphs)}
+        return {"title": inert(shorten(title, 250)), "text": "\n\n".join(paragraphs)}
 
 
 create = PushSurface
-
-
-def _asker(ask: Summary, longest: int) -> str:
-    """Each part is cut by itself, so that a long name cannot push out the project."""
-    return " · ".join(shorten(part, longest) for part in (ask.agent.name, ask.agent.project) if part)
 
 
 async def send(delivery: Delivery, settings: Settings) -> None:

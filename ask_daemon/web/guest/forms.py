@@ -12,6 +12,7 @@ from ask_daemon.model.errors import Invalid, StorageFailed, TooLarge, TooMany
 from ask_daemon.model.form import Form
 from ask_daemon.model.form_state import FormState, QuestionState
 from ask_daemon.model.published import Invitation, Published
+from ask_daemon.render.agents import client_title
 from ask_daemon.service.forms.responses import VISITOR_SECONDS, context_of
 from ask_daemon.web.guest.pages import for_people, guest_page
 from ask_daemon.web.guest.posted import answers_in, locale_of, read_fields, state_in, text_of
@@ -67,7 +68,13 @@ def _carried_over(old: Form, state: FormState, new: Form) -> tuple[FormState, li
 
 async def _form_page(request: web.Request, form: Published, status: int = 200, **shown: object) -> web.Response:
     blank = {"state": None, "problems": (), "failure": None, "unsent": (), "ticket": secrets.token_hex(16)}
-    values = {**blank, **shown, "version": form.version, "private": form.private, "agent": form.agent.name}
+    values = {
+        **blank,
+        **shown,
+        "version": form.version,
+        "private": form.private,
+        "agent": client_title(form.agent.name),
+    }
     return await guest_page("published.html", request, form.document.form, status, **values)
 
 

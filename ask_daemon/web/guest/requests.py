@@ -11,6 +11,7 @@ from ask_daemon.model.ask import Ask
 from ask_daemon.model.errors import AlreadySettled, AskdError, Invalid, StorageFailed
 from ask_daemon.model.form_state import Draft, FormState
 from ask_daemon.model.lifecycle import Status
+from ask_daemon.render.agents import client_title
 from ask_daemon.render.i18n import translator
 from ask_daemon.service.links import OWNER, holder_name
 from ask_daemon.web.guest.pages import for_people, form_page, guest_language, guest_page
@@ -33,7 +34,7 @@ def _ask_and_holder(request: web.Request, daemon: Daemon) -> tuple[Ask, str]:
 def _lead(request: web.Request, ask: Ask) -> str:
     t = translator(guest_language(request, ask.form))
     deadline = t("mail.deadline", time=t.moment(ask.deadline)) if ask.deadline else ""
-    return f"{t('mail.asks', agent=ask.agent.name)} {deadline}"
+    return f"{t('mail.asks', agent=client_title(ask.agent.name))} {deadline}"
 
 
 async def _open_page(

@@ -1,9 +1,11 @@
 """The browser inbox: one public shell, and the private fragments and socket that fill it."""
 
-from ask_daemon.web.inbox import answering, asks, history, live, settings, shell
+from ask_daemon.web.inbox import agents, answering, asks, history, live, settings, shell
 from ask_daemon.web.inbox.live import attach
 from ask_daemon.web.routes import Routes
 
 __all__ = ["attach", "routes"]
 
-routes = Routes([*shell.routes, *asks.routes, *answering.routes, *history.routes, *settings.routes, *live.routes])
+routes = Routes(
+    [*shell.routes, *asks.routes, *agents.routes, *answering.routes, *history.routes, *settings.routes, *live.routes]
+)

@@ -11,6 +11,7 @@ from ask_daemon.model.form_state import Draft
 from ask_daemon.render.forms import unsent_texts
 from ask_daemon.service.previous_answers import PreviousAnswer
 from ask_daemon.web.bodies import read_model
+from ask_daemon.web.inbox.agents import agent_values
 from ask_daemon.web.inbox.fragments import html_response, language_of
 from ask_daemon.web.routes import Role, Routes
 from ask_daemon.web.state import Daemon
@@ -24,7 +25,11 @@ RECENT_SHOWN = 12
 @routes.add("GET", "/ui/list", Role.OWNER)
 async def ask_list(request: web.Request, daemon: Daemon) -> web.StreamResponse:
     recent = daemon.history.latest(RECENT_SHOWN)
-    values = pending_values(daemon) | {"recent": recent, "trouble_count": daemon.outbox.trouble_count()}
+    values = (
+        pending_values(daemon)
+        | agent_values(daemon)
+        | {"recent": recent, "trouble_count": daemon.outbox.trouble_count()}
+    )
     values["offering_links"] = daemon.forms.library.offering_links()
     return await html_response("list.html", language_of(request, daemon), **values)
 

@@ -10,11 +10,12 @@ from ask_daemon.model.ask import Ask
 from ask_daemon.model.base import iso_time
 from ask_daemon.model.extras import Comment
 from ask_daemon.model.form import Question
+from ask_daemon.render.agents import client_title
 from ask_daemon.render.forms import comment_place
 
 _ASK_COLUMNS = ("id", "createdAt", "settledAt", "status", "agent", "project", "branch", "title", "by", "via", "reason")
 _QUESTION_COLUMNS = ("questionId", "question", "answer", "note", "text", "edited", "attachments")
-_LAST_COLUMNS = ("comments", "conversation")
+_LAST_COLUMNS = ("comments", "conversation", "agentTitle", "client", "host")
 
 
 async def as_json(batches: AsyncIterator[list[Ask]]) -> AsyncIterator[str]:
@@ -46,7 +47,7 @@ def _document(ask: Ask) -> dict[str, object]:
         "id": ask.id,
         "status": ask.status,
         "title": ask.title,
-        "agent": ask.agent.model_dump(),
+        "agent": ask.agent.model_dump() | {"clientTitle": client_title(ask.agent.name)},
         "createdAt": _time(ask.created_at),
         "settledAt": _time(ask.settled_at),
         "deliveredAt": _time(ask.delivered_at),
@@ -64,6 +65,9 @@ def _rows(ask: Ask) -> Iterator[list[str | None]]:
     last = [
         "\n\n".join(map(_comment_text, response.comments)),
         "\n\n".join(f"{message.author}: {message.text}" for message in ask.thread),
+        agent.title,
+        client_title(agent.name),
+        agent.host,
     ]
     for question in ask.form.questions:
         yield [*common, question.id, ask.form.wording(question), *answers.get(question.id, [None] * 5), *last]

@@ -75,6 +75,7 @@ def attach(daemon: Daemon) -> None:
         if tab:
             settings = daemon.config.current
             text = {"type": "alert", "ids": list(alert.ask_ids), "title": alert.title, "body": alert.body}
+            text |= {"agent": alert.agent_id} if alert.agent_id else {}
             tab.send({**text, "chime": settings.sound, "notify": settings.notification and not alert.on_desktop})
 
     def on_settings(event: SettingsChanged) -> None:

@@ -17,7 +17,7 @@ from ask_daemon.web.state import Daemon
 
 routes = Routes()
 
-SHOWN = ("timeoutMs", "autoOpenBrowser", "notification", "sound", "closeTab", "theme", "language")
+SHOWN = ("timeoutMs", "autoOpenBrowser", "notification", "turnNotification", "sound", "closeTab", "theme", "language")
 _MINUTE, _HOUR = 60_000, 3_600_000
 _TIMEOUTS = {_MINUTE, 5 * _MINUTE, 10 * _MINUTE, 30 * _MINUTE, _HOUR, 8 * _HOUR, 24 * _HOUR}
 
@@ -52,6 +52,7 @@ def choices_for(settings: Settings, t: Translator) -> dict[str, dict[Any, str]]:
     return {
         "timeoutMs": {None: t("settings.timeout_default"), 0: t("settings.timeout_never")}
         | {milliseconds: _duration(milliseconds, t) for milliseconds in timeouts},
+        "turnNotification": {name: t(f"settings.turns_{name}") for name in ("unwatched", "always", "never")},
         "theme": {theme: t(f"settings.theme_{theme}") for theme in ("system", "light", "dark")},
         "language": {"auto": t("settings.language_auto"), **LANGUAGES},
         "surface": {surface: surface for surface in get_args(Surface)},

@@ -21,7 +21,7 @@ routes = Routes()
 
 # Spelled out, because the Windows registry can make `mimetypes` call a script plain text.
 _TYPES = {".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8", ".svg": "image/svg+xml"}
-_ON_DEMAND = ("js/admin/", "js/guest/", "js/extras/", "js/history-view.js", "js/settings-view.js")
+_ON_DEMAND = ("js/admin/", "js/guest/", "js/extras/", "js/agent-view.js", "js/history-view.js", "js/settings-view.js")
 _JSDOC = re.compile(rb"^ */\*\*.*?\*/", re.MULTILINE | re.DOTALL)
 _STATIC = WEBAPP / "static"
 _FILES = {path.relative_to(_STATIC).as_posix(): path for path in sorted(_STATIC.rglob("*")) if path.suffix in _TYPES}
@@ -29,6 +29,7 @@ _FILES = {path.relative_to(_STATIC).as_posix(): path for path in sorted(_STATIC.
 
 @routes.add("GET", "/", Role.ANYONE)
 @routes.add("GET", "/asks/{id}", Role.ANYONE)
+@routes.add("GET", "/agents/{id}", Role.ANYONE)
 @routes.add("GET", "/history", Role.ANYONE)
 @routes.add("GET", "/settings", Role.ANYONE)
 @routes.add("GET", "/admin", Role.ANYONE)

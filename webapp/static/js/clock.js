@@ -24,6 +24,15 @@ function duration(seconds) {
   return Math.floor(seconds / size).toLocaleString(locale, { style: "unit", unit });
 }
 
+/** @param {number} seconds */
+function span(seconds) {
+  const [unit, size] = seconds < HOUR ? ["minute", MINUTE] : seconds < DAY ? ["hour", HOUR] : ["day", DAY];
+  return (
+    (seconds < MINUTE ? "<" : "") +
+    Math.max(1, Math.floor(seconds / size)).toLocaleString(locale, { style: "unit", unit })
+  );
+}
+
 const full = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "short" });
 const clock = new Intl.DateTimeFormat(locale, { timeStyle: "short" });
 const day = new Intl.DateTimeFormat(locale, { dateStyle: "full" });
@@ -43,8 +52,8 @@ export function showTimes() {
     const elapsed = (Date.now() - date.getTime()) / 1000;
     let text = (element.dataset.style === "clock" ? clock : full).format(date);
     element.title ||= full.format(date);
-    if (element.dataset.style === "age") {
-      text = age(elapsed);
+    if (element.dataset.style === "age" || element.dataset.style === "for") {
+      text = element.dataset.style === "age" ? age(elapsed) : span(elapsed);
       nextTick = Math.min(nextTick, 30);
     } else if (element.dataset.style === "left") {
       const left = Math.max(0, Math.ceil(-elapsed));

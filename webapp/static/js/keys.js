@@ -6,7 +6,7 @@ import { handleFormKey } from "./form-keys.js";
 import { t } from "./i18n.js";
 import { expectStrayKeys, isArmed, isStray, trackKey } from "./key-guard.js";
 import { importLazily } from "./lazy.js";
-import { listedIds } from "./list.js";
+import { listedPaths, pressAgentKey } from "./list.js";
 import { currentView, navigate } from "./router.js";
 import { scrollByKey } from "./scrolling.js";
 
@@ -28,14 +28,14 @@ function nameOf({ key, code }) {
 
 /** @param {number} direction */
 function moveThroughAsks(direction) {
-  const records = all(document, ".record");
+  const records = all(document, ".record, .overview .agent-row").filter((row) => row.offsetParent);
   if (records.length) {
     records[Math.max(0, records.findIndex((record) => record.matches(":focus")) + direction)]?.focus();
     return;
   }
-  const ids = listedIds();
-  const next = ids[Math.max(0, ids.indexOf(currentView()?.askId ?? "") + direction)];
-  if (next) navigate(`/asks/${next}`, { browsing: true });
+  const paths = listedPaths();
+  const next = paths[Math.max(0, paths.indexOf(location.pathname) + direction)];
+  if (next) navigate(next, { browsing: true });
 }
 
 /** @param {KeyboardEvent} event @param {string} key */
@@ -51,6 +51,7 @@ function handlePageKey(event, key) {
   if (key === "?") showHelp();
   else if (key === "/" && filter) filter.focus();
   else if (key === "j" || key === "k") moveThroughAsks(key === "j" ? 1 : -1);
+  else if (/^[gtw]$/.test(key) && isArmed()) pressAgentKey(key);
   else if (path && isArmed()) navigate(path);
   else return false;
   return true;
@@ -71,7 +72,8 @@ export function listenForKeys() {
     }
     trackKey(event);
     const [key, form] = [nameOf(event), currentView()?.form];
-    if ((form && handleFormKey(form, event, key)) || handlePageKey(event, key)) event.preventDefault();
+    const isTaken = form ? handleFormKey(form, event, key) : currentView()?.onKey?.(event, key);
+    if (isTaken || handlePageKey(event, key)) event.preventDefault();
     else if (form && isTyping(event, key)) {
       // An earlier character may have been a shortcut to Approve, and the line may end in Enter.
       if (maybe(form.element, "button:focus, .pick :focus")) form.focus(false);

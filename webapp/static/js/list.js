@@ -1,9 +1,11 @@
-/** The list beside the page: pending asks, oldest first, then recent ones. */
+/** The list beside the page: pending asks, oldest first, then agents, then recent asks. */
 
 import { setCount } from "./attention.js";
 import { showTimes } from "./clock.js";
 import { fetchText, hasSession, ignoreOfflineOrGone } from "./connection.js";
-import { all, coalesced, markCurrent, one, parse, reconcile } from "./dom.js";
+import { all, closest, coalesced, markCurrent, maybe, one, parse, reconcile } from "./dom.js";
+import { showError } from "./feedback.js";
+import { addStyles, importLazily } from "./lazy.js";
 
 const list = one(document, "#list");
 /** @type {(() => void)[]} */
@@ -19,10 +21,12 @@ export function onListChange(listener) {
 const idsOf = (selector) => all(list, selector).map((row) => row.dataset.key ?? "");
 
 export const pendingIds = () => idsOf(".pending");
-export const listedIds = () => idsOf(".row");
+export const listedPaths = () => all(list, ".row, .agent-row").map((row) => row.getAttribute("href"));
+export const agentRows = () => all(list, ".agent-row");
 
 export function markCurrentRow() {
-  for (const row of all(list, ".row")) markCurrent(row, "page", row.getAttribute("href") === location.pathname);
+  for (const row of all(list, ".row, .agent-row"))
+    markCurrent(row, "page", row.getAttribute("href") === location.pathname);
 }
 
 /** @param {HTMLElement[]} rows @param {number} count */
@@ -38,8 +42,18 @@ export const clearList = () => show([], 0);
 
 export const refreshList = coalesced(async () => {
   const html = await fetchText("/ui/list").catch(ignoreOfflineOrGone);
-  if (!html || !hasSession()) return;
+  if (!html) return;
   const fresh = parse(html);
+  if (maybe(fresh, ".agent-row")) await addStyles("agents");
+  if (!hasSession()) return;
   show(all(fresh, ":scope > *"), Number(fresh.dataset.openCount));
   for (const listener of listeners) listener();
 });
+
+/** @param {string} key G, T or W */
+export const pressAgentKey = (key) =>
+  importLazily("extras/agents")
+    .then(({ press }) => press(key))
+    .catch(showError);
+
+list.addEventListener("click", (event) => closest(event, ".away") && pressAgentKey("w"));

@@ -9,7 +9,7 @@ import { toast } from "./feedback.js";
 import { t } from "./i18n.js";
 import { listenForKeys } from "./keys.js";
 import { importLazily } from "./lazy.js";
-import { clearList, onListChange, openCount, pendingIds, refreshList } from "./list.js";
+import { agentRows, clearList, onListChange, openCount, pendingIds, refreshList } from "./list.js";
 import { onResult, sendQueued } from "./outbox.js";
 import { currentView, load, navigate, notifyView, show, startRouter } from "./router.js";
 
@@ -27,12 +27,14 @@ async function openHome() {
   const element = fromTemplate("home");
   const heading = one(element, "h1");
   const allClear = heading.textContent;
-  const showCount = () => {
+  const showCount = async () => {
     element.classList.toggle("busy", openCount > 0);
     heading.textContent = openCount ? t("page.waiting", { count: openCount }) : allClear;
+    if (agentRows().length || element.matches(".has-agents"))
+      await importLazily("extras/agents").then(({ showOverview }) => showOverview(element), ignoreOfflineOrGone);
   };
   element.dataset.title = "";
-  showCount();
+  await showCount();
   return { element, isIdle: true, shown: fillIdlePage, onMessage: () => void refreshList().then(showCount) };
 }
 
@@ -109,7 +111,8 @@ function onMessage(message) {
     if (message.language !== root.dataset.languageSetting) location.reload();
   } else if (type === "alert") {
     if (message.chime) importLazily("extras/chime").then(({ chime }) => chime(), ignoreOfflineOrGone);
-    if (message.notify) notify(message.title, message.body, message.ids, (id) => navigate(`/asks/${id}`));
+    const [ids, section] = message.agent ? [[`agents/${message.agent}`], "/"] : [message.ids, "/asks/"];
+    if (message.notify) notify(message.title, message.body, ids, (id) => navigate(section + id));
   } else if (type === "check") {
     refreshList().then(() => sendMessage({ type: "confirm" }));
   } else if (type !== "drafted") {
@@ -120,6 +123,7 @@ function onMessage(message) {
 
 startRouter([
   [/^\/asks\/([^/]+)$/, openAsk],
+  [/^\/agents\/([^/]+)$/, async (id) => (await importLazily("agent-view")).openAgent(id)],
   [/^\/history$/, async () => (await importLazily("history-view")).openHistory()],
   [/^\/settings$/, async () => (await importLazily("settings-view")).openSettings()],
   [/^\/admin(\/.*)?$/, async (path) => (await admin()).openAdmin(path)],
@@ -134,6 +138,12 @@ if (code) {
 }
 listenForKeys();
 onListChange(fillIdlePage);
+onListChange(() =>
+  withdraw(
+    (id) =>
+      id.startsWith("agents/") && !agentRows().some(({ dataset }) => dataset.key === id && dataset.state === "idle"),
+  ),
+);
 onResult(afterSubmit);
 listen(onMessage);
 addEventListener("pointerdown", () => sendMessage({ type: "used" }));

@@ -14,6 +14,7 @@ import { markCurrentRow } from "./list.js";
  * @property {import("./form.js").AskForm | null} [form]
  * @property {boolean} [wasAnsweredHere]
  * @property {boolean} [isIdle] nothing here is being read, so a new ask may take its place
+ * @property {(event: KeyboardEvent, key: string) => boolean} [onKey] true if the key was this view's
  * @property {(browsing: boolean) => void} [shown] called once the element is on the page
  * @property {() => Promise<void>} [leaving] the next view waits for this
  * @property {(message: import("./connection.js").Message) => void} [onMessage] a view without it is loaded again on reconnecting
@@ -80,7 +81,7 @@ export async function load(browsing = false) {
   missed = [];
   main.ariaBusy = "true";
   document.body.dataset.page = path.split("/")[1] || "home";
-  const section = path.startsWith("/asks/") ? "/" : `/${path.split("/")[1]}`;
+  const section = /^\/(asks|agents)\//.test(path) ? "/" : `/${path.split("/")[1]}`;
   for (const link of all(document, ".bar nav a")) markCurrent(link, "true", link.getAttribute("href") === section);
   markCurrentRow();
   document.querySelector("#list [aria-current]")?.scrollIntoView({ block: "nearest" });

@@ -1,0 +1,39 @@
+"""Which agent a person means."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+
+from ask_daemon.model.base import shorten
+from ask_daemon.model.errors import Invalid, NotFound
+from ask_daemon.render.agents import entry_label
+
+MOST_LISTED = 10
+
+
+def agent_path(agent_id: str, action: str = "") -> str:
+    return f"/api/v1/agents/{agent_id}{action}"
+
+
+def _folded(text: str | None) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text or "").casefold().split())
+
+
+def choose_agent(agents: Sequence[dict[str, Any]], given: str) -> dict[str, Any]:
+    """By its id or the beginning of that, its title or its project; failing those, by the start of its title."""
+    wanted = _folded(given)
+    is_id = re.fullmatch("[0-9a-f]{4,}", wanted)
+    found = [
+        agent
+        for agent in agents
+        if (is_id and agent["id"].startswith(wanted)) or wanted in (_folded(agent["title"]), _folded(agent["project"]))
+    ]
+    # A list cuts a long title, and that is what gets copied.
+    found = found or [agent for agent in agents if _folded(agent["title"]).startswith(wanted.removesuffix("..."))]
+    if not (found and wanted.strip(".")):
+        raise NotFound(f'No agent has the id, title or project "{shorten(given, 80)}". `askd agents` lists them.')
+    if len(found) > 1:
+        lines = "".join(f"\n  {agent['id'][:8]}  {entry_label(agent)}" for agent in found[:MOST_LISTED])
+        raise Invalid(f'"{shorten(given, 80)}" fits {len(found)} agents. Give the id of one:{lines}')
+    return found[0]

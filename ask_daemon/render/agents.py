@@ -1,0 +1,69 @@
+"""An agent in plain words: which one it is, and what it last said."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ask_daemon import integrations
+from ask_daemon.model.agents import AgentStatus
+from ask_daemon.model.ask import Agent
+from ask_daemon.model.base import shorten
+
+EXCERPT_CHARACTERS = 300
+_MARKUP = re.compile(r"^ *(#+ |> |```.*)|\*\*", re.MULTILINE)
+
+
+def client_title(name: str) -> str:
+    known = integrations.find(name)
+    return known.title if known else name
+
+
+def agent_label(agent: Agent, longest: int = 40) -> str:
+    """For the owner alone, since the title is the start of their prompt. Other people get `client_title`.
+
+    Each part is cut by itself, so that a long one cannot push out the rest.
+    """
+    parts = (agent.title, client_title(agent.name), agent.project, agent.branch, agent.host and f"@{agent.host}")
+    return " · ".join(shorten(part, longest) for part in parts if part)
+
+
+def who(ask: Mapping[str, Any]) -> str:
+    """Who asks, and of whom, for an ask as the HTTP API lists it."""
+    agent = Agent.model_validate(ask["agent"])
+    names = agent_label(agent) + ("" if agent.verified else " (unverified)")
+    return f"{names} → {', '.join(ask['recipients'])}" if ask.get("recipients") else names
+
+
+def entry_label(entry: Mapping[str, Any]) -> str:
+    """Of an agent as the HTTP API lists it."""
+    return agent_label(
+        Agent(name=entry["client"], **{key: entry[key] for key in ("title", "project", "branch", "host")})
+    )
+
+
+def entry_state(entry: Mapping[str, Any]) -> str:
+    return _shown_state(entry["state"], bool(entry["asks"]), entry["reportsState"])
+
+
+def shown_state(status: AgentStatus) -> str:
+    return _shown_state(status.state.value, bool(status.ask_ids), status.record.reported_at is not None)
+
+
+def _shown_state(state: str, has_asks: bool, reports_state: bool) -> str:
+    """The state, or "terminal" for a wait that askd cannot end, or "connected" if only its shim is known."""
+    if state == "waiting" and not has_asks:
+        return "terminal"
+    return "connected" if state == "working" and not reports_state else state
+
+
+def _closing_question(message: str) -> str | None:
+    last = message[-4 * EXCERPT_CHARACTERS :].strip().rpartition("\n\n")[2]
+    return last if re.search(r"\?(\W|$)|？", last) and "```" not in last else None
+
+
+def excerpt(message: str, width: int = EXCERPT_CHARACTERS) -> str:
+    """One line of a message: the question that it ends with, or else its start."""
+    if len(message) <= width or not (question := _closing_question(message)):
+        return shorten(_MARKUP.sub("", message[: 8 * width]), width)
+    line = " ".join(_MARKUP.sub("", question).split())
+    return line if len(line) <= width else "…" + re.sub(r"^\S{0,20} ", "", line[1 - width :])

@@ -1,0 +1,58 @@
+import asyncio
+
+import pytest
+
+from ask_daemon.model.agents import AgentState, Report
+from ask_daemon.model.ask import Agent
+from ask_daemon.model.events import AlertRaised
+from ask_daemon.service.agents import Sighting
+from ask_daemon.surfaces import turns
+from tests.support.daemon import unstarted_daemon
+from tests.support.waiting import run_async
+
+SIGHTING = Sighting(Agent(name="codex", project="shop", path="/src/shop"), "agent", False, session="a")
+WORK = Report(state=AgentState.WORKING, prompt="Fix login", takes_messages=True)
+FINISH = Report(state=AgentState.IDLE, finished=True, last_message="Shall I **push**?")
+INTERRUPT = Report(state=AgentState.IDLE)
+
+
+def alerts_after(steps, folder, monkeypatch, setting):
+    """A step is a report, seconds that pass, or a message from the inbox."""
+    monkeypatch.setattr(turns, "SETTLE_SECONDS", 0)
+
+    async def scenario():
+        with unstarted_daemon(folder, monkeypatch, turnNotification=setting) as daemon:
+            heard = []
+            daemon.events.subscribe(AlertRaised, heard.append)
+            for step in [*steps, 0]:
+                if isinstance(step, Report):
+                    agent_id = daemon.agents.report(SIGHTING, step).id
+                elif isinstance(step, str):
+                    daemon.agent_messages.send(agent_id, step)
+                else:
+                    daemon.now += step
+                    for _ in range(5):  # turns of the loop: a timer, and the task that it starts
+                        await asyncio.sleep(0)
+            return heard, agent_id
+
+    return run_async(scenario())
+
+
+@pytest.mark.parametrize(
+    ("steps", "setting", "count"),
+    [
+        ([WORK, 60, FINISH, 1, FINISH], "unwatched", 1),
+        ([WORK, 60, FINISH, 1, WORK, 60, FINISH], "unwatched", 2),
+        ([WORK, 5, FINISH], "unwatched", 0),
+        ([WORK, 5, FINISH], "always", 1),
+        ([WORK, 60, FINISH], "never", 0),
+        ([WORK, 5, FINISH, 1, "Yes", WORK, 5, FINISH], "unwatched", 1),
+        ([WORK, 60, INTERRUPT, 1, WORK, 5, FINISH], "unwatched", 0),
+        ([WORK, 60, FINISH, WORK], "always", 0),
+        ([WORK, 60, FINISH, Report(state=AgentState.ENDED)], "always", 0),
+    ],
+)
+def test_which_turns_notify(tmp_path, monkeypatch, steps, setting, count):
+    alerts, agent_id = alerts_after(steps, tmp_path, monkeypatch, setting)
+    said = ("Fix login · Codex · shop has finished", "Shall I push?", agent_id)
+    assert [(alert.title, alert.body, alert.agent_id) for alert in alerts] == [said] * count
