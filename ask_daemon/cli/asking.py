@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections.abc import Mapping
 from typing import IO, Any, NoReturn
 
 import click
@@ -11,7 +12,7 @@ from ask_daemon.cli.completion import open_ask_ids
 from ask_daemon.cli.output import additions, discussion, quoted, say, say_answers, say_json, warn
 from ask_daemon.client.api import Client, warn_if_unseen, whole_id
 from ask_daemon.client.exits import Exit, exit_for
-from ask_daemon.client.signals import interrupt_on_termination
+from ask_daemon.client.signals import defer_interruption
 from ask_daemon.config import jsonc, textfile
 from ask_daemon.model import limits
 from ask_daemon.model.errors import Invalid
@@ -94,14 +95,24 @@ def ask(
         arguments["timeoutSeconds"] = seconds_in(timeout)
 
     client = Client(owner=False)
-    will_wait = not no_wait and arguments.get("wait") is not False
-    result = client.ask(arguments, "askd ask", will_wait=will_wait)
-    if not will_wait:
+    if no_wait or arguments.get("wait") is False:
+        result = client.ask(arguments, "askd ask", will_wait=False)
         warn_if_unseen(result)
         _finish(result, as_json)
-    interrupt_on_termination()
+    _ask_and_wait(client, arguments, as_json)
+
+
+def _ask_and_wait(client: Client, arguments: dict[str, Any], as_json: bool) -> NoReturn:
+    client.connection.connect()  # starting a daemon can be interrupted at once
+    resume = defer_interruption()
+    result = client.ask(arguments, "askd ask", will_wait=True)
+
+    def while_open(result: Mapping[str, Any]) -> None:
+        resume()  # only from here does an interruption withdraw the ask
+        warn_if_unseen(result)
+
     try:
-        _finish(client.wait_or_cancel(result), as_json)
+        _finish(client.wait_or_cancel(result, give_up=while_open), as_json)
     except KeyboardInterrupt:
         if result.get("replayed"):
             sys.exit(Exit.OPEN)

@@ -104,6 +104,19 @@ def test_an_interrupted_ask_withdraws_its_question(shared):
     assert shared.details(ask_id)["status"] == "cancelled"
 
 
+def test_a_signal_that_comes_before_the_asks_id_still_withdraws_it(shared):
+    code = """if True:
+        import signal
+        from ask_daemon.cli.main import main
+        from ask_daemon.client.api import Client
+        ask = Client.ask
+        Client.ask = lambda *given, **named: (ask(*given, **named), signal.raise_signal(signal.SIGTERM))[0]
+        main()
+    """
+    assert shared.spawn(sys.executable, "-c", code, "ask", "Interrupted early?").wait(PATIENCE) == 3
+    assert [ask["status"] for ask in shared.asks() if ask["title"] == "Interrupted early?"] == ["cancelled"]
+
+
 def test_an_agents_text_cannot_drive_the_terminal(shared):
     hostile = "\x1b]0;title\x07\x9b2J\u202e"
     ask_id = shared.ask({"context": hostile, "question": hostile, "options": [hostile]}, name=hostile)
