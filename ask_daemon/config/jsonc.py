@@ -6,12 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ask_daemon.config.textfile import append_lines, cut_lines, newline_in
 from ask_daemon.model.errors import Invalid
 
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
 _STRING_OR_COMMENT = re.compile(_STRING + r'|"[^\n]*|(//[^\r\n]*|/\*.*?(?:\*/|\Z))', re.DOTALL)
 _STRING_OR_TRAILING_COMMA = re.compile(_STRING + r'|"[^\n]*|(,)(?=\s*[}\]])')
 _SPACE = re.compile(r"[\s,:]*")
+_EMPTY = re.compile(r"\{\s*\}|\[\s*\]|null")
 _DECODER = json.JSONDecoder()
 
 
@@ -79,25 +81,38 @@ def _indent_at(text: str, position: int) -> str:
     return line[: len(line) - len(line.lstrip(" \t"))]
 
 
-def _newline(text: str) -> str:
-    return "\r\n" if "\r\n" in text else "\n"
+def _first_member(text: str) -> _Member | None:
+    strict = _strict(text)
+    return next(iter(_members(strict, strict.index("{"))[0].values()), None)
 
 
 def _step(text: str) -> str:
     """One level of the file's own indentation."""
-    strict = _strict(text)
-    members, _ = _members(strict, strict.index("{"))
-    return next((_indent_at(text, member.start) for member in members.values()), "") or "  "
+    first = _first_member(text)
+    return (_indent_at(text, first.start) if first else "") or "  "
 
 
-def _serialized(text: str, value: object, indent: str) -> str:
-    return json.dumps(value, indent=_step(text), ensure_ascii=False).replace("\n", _newline(text) + indent)
+def _space(text: str) -> str:
+    """What the file has after a colon."""
+    first = _first_member(text)
+    return "" if first and text[first.value_start - 1] == ":" else " "
+
+
+def _serialized(text: str, value: object, indent: str | None) -> str:
+    """On one line if there is no `indent`."""
+    if indent is None:
+        return json.dumps(value, separators=("," + _space(text), ":" + _space(text)), ensure_ascii=False)
+    return json.dumps(value, indent=_step(text), ensure_ascii=False).replace("\n", newline_in(text) + indent)
+
+
+def _starts_line(text: str, position: int) -> bool:
+    return text[:position].rstrip(" \t").endswith("\n")
 
 
 def assign(text: str, path: Sequence[str], value: object) -> str:
     """`text`, which must hold an object, with the member at `path` set to `value`."""
     if not _strict(text).strip():
-        text += (_newline(text) if text.strip() and not text.endswith("\n") else "") + "{}" + _newline(text)
+        text = append_lines(text, "{}")
     strict = _strict(text)
     opening = strict.index("{")
     members, _ = _members(strict, opening)
@@ -111,26 +126,35 @@ def assign(text: str, path: Sequence[str], value: object) -> str:
         value = {inner: value}
 
     if member := members.get(key):
-        return (
-            text[: member.value_start] + _serialized(text, value, _indent_at(text, member.start)) + text[member.end :]
-        )
-    return _add_child(text, opening, f"{json.dumps(key, ensure_ascii=False)}: ", value)
+        indent = _indent_at(text, member.start) if _starts_line(text, member.start) else None
+        return text[: member.value_start] + _serialized(text, value, indent) + text[member.end :]
+    return _add_child(text, opening, f"{json.dumps(key, ensure_ascii=False)}:{_space(text)}", value)
 
 
 def _add_child(text: str, opening: int, label: str, value: object) -> str:
-    children, closing = _children(_strict(text), opening)
-    newline, outer = _newline(text), _indent_at(text, opening)
-    inner = outer + _step(text)
-    added = f"{newline}{inner}{label}{_serialized(text, value, inner)}"
-    head = text[:closing].rstrip()
-    gap = text[len(head) : closing]
-    if children:
-        last_end = max(child.end for child in children.values())
-        if "," in _blank(_STRING_OR_COMMENT, text)[last_end:closing]:
-            added += ","
-        else:
-            head = head[:last_end] + "," + head[last_end:]
-    return head + added + (gap if "\n" in gap else newline + outer) + text[closing:]
+    """In the layout of its neighbours. Only an empty container's text is changed in a way that `remove` cannot undo."""
+    strict = _strict(text)
+    children, closing = _children(strict, opening)
+    newline, outer = newline_in(text), _indent_at(text, opening)
+    end = len(text[:closing].rstrip())
+    is_empty = end == opening + 1
+    # An empty one is opened up if it is the whole file, or has a line to itself.
+    alone = re.fullmatch(rf"\s*(?:{_STRING}\s*:\s*)?", strict[strict.rfind("\n", 0, opening) + 1 : opening])
+    if is_empty and alone and "\n" not in text[end:closing]:
+        return _add_child(text[:end] + newline + outer + text[closing:], opening, label, value)
+
+    last = max(children.values(), key=lambda child: child.end, default=None)
+    if line_end := re.search(r"[\r\n]", text[end:closing]):
+        end += line_end.start()
+        indent = _indent_at(text, last.start) if last and _starts_line(text, last.start) else outer + _step(text)
+        added = newline + indent + label + _serialized(text, value, indent)
+    else:
+        added = ("" if is_empty else _space(text)) + label + _serialized(text, value, None)
+    if last is None:
+        return text[:end] + added + text[end:]
+    if "," in _blank(_STRING_OR_COMMENT, text)[last.end : closing]:
+        return text[:end] + added + "," + text[end:]
+    return text[: last.end] + "," + text[last.end : end] + added + text[end:]
 
 
 def _children(strict: str, opening: int) -> tuple[Mapping[Any, _Member], int]:
@@ -181,12 +205,12 @@ def remove(text: str, path: Sequence[str | int]) -> str:
         after = _without(after, with_commas.index(",", child.end) - child.end)
     elif (comma := with_commas.rfind(",", opening, child.start)) >= 0:
         before = _without(before, comma)
-    if after.lstrip(" \t").startswith(("\r", "\n")):
-        before = before.rstrip()
-    else:
+    if _starts_line(before, len(before)) and after.lstrip(" \t").startswith(("\r", "\n")):
+        before = re.sub(r"\r?\n\Z", "", before.rstrip(" \t"))
+    elif _starts_line(before, len(before)) or (len(before) == opening + 1 and len(children) > 1):
         after = after.lstrip(" \t")
-    if len(before.rstrip()) == opening + 1 and not after.strip():
-        before, after = before.rstrip(), ""
+    else:
+        before = before.rstrip(" \t")
     edited = before + after + text[closing:]
     # An earlier member of the same name would take effect again.
     return remove(edited, path) if isinstance(path[-1], str) else edited
@@ -196,7 +220,29 @@ def _without(text: str, position: int) -> str:
     return text[:position] + text[position + 1 :]
 
 
-def is_bare(text: str, path: Sequence[str]) -> bool:
-    """Whether the object or array at `path` holds nothing, not even a comment."""
-    opening = _container_start(_strict(text), path)
-    return opening is not None and text[opening + 1 :].lstrip()[0] in "}]"
+def _empty_span(text: str, path: Sequence[str]) -> tuple[int, int] | None:
+    strict = _strict(text)
+    if (opening := _container_start(strict, path[:-1])) is None:
+        return None if path else (len(text), len(text))
+    if path:
+        if (child := _children(strict, opening)[0].get(path[-1])) is None:
+            return None
+        opening = child.value_start
+    match = _EMPTY.match(text, opening)
+    return match.span() if match else None
+
+
+def empty_text(text: str, path: Sequence[str]) -> str | None:
+    """The value at `path` as it is typed, if it is null or holds nothing, not even a comment."""
+    span = _empty_span(text, path)
+    return text[slice(*span)] if span else None
+
+
+def replace_empty(text: str, path: Sequence[str], typed: str) -> str:
+    """Put back what `empty_text` gave."""
+    if (span := _empty_span(text, path)) is None:
+        return text
+    start, end = span
+    if typed:
+        return text[:start] + typed + text[end:]
+    return cut_lines(text, start, end + len(newline_in(text)) * text.startswith(newline_in(text), end))

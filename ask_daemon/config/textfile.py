@@ -1,6 +1,7 @@
 """Text files as people really save them."""
 
 import codecs
+import re
 from pathlib import Path
 
 from ask_daemon.model.errors import Invalid
@@ -29,3 +30,20 @@ def read(path: Path) -> str:
         return decode(path.read_bytes(), str(path))
     except OSError as error:
         raise Invalid(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def newline_in(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"
+
+
+def append_lines(text: str, lines: str) -> str:
+    """A text with no final newline still has none, so that `cut_lines` gives it back as it was."""
+    newline = newline_in(text)
+    lines = lines.replace("\n", newline)
+    return text + lines + newline if not text or text.endswith("\n") else text + newline + lines
+
+
+def cut_lines(text: str, start: int, end: int) -> str:
+    if end < len(text) or text.endswith("\n"):
+        return text[:start] + text[end:]
+    return re.sub(r"\r?\n\Z", "", text[:start])

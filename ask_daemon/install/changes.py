@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ask_daemon.config import textfile
 from ask_daemon.install import documents
+from ask_daemon.install.originals import Original
 from ask_daemon.model.errors import Conflict, Invalid
 from ask_shim import files
 from ask_shim.places import Places
@@ -29,6 +30,14 @@ def _read(path: Path) -> bytes | None:
         raise Invalid(f"Cannot read {path}: {error.strerror}.") from None
 
 
+def _is_blank(text: str) -> bool:
+    return "".join(text.split()) in ("", "{}")
+
+
+def _missing_folders(path: Path) -> list[str]:
+    return [str(folder) for folder in path.parents if not os.path.lexists(folder)]
+
+
 @dataclass
 class Change:
     path: Path
@@ -36,17 +45,21 @@ class Change:
     before: str
     after: str
     touched: list[object] | None = None  # for a config file: the values that a diff may show
+    earlier: Original = field(default_factory=Original)
 
     @classmethod
     def of(cls, path: Path) -> "Change":
         original = _read(path)
         text = textfile.decode(original or b"", str(path))
-        return cls(path, original, text, text)
+        earlier = Original.of(path) if original is not None else Original(new_folders=_missing_folders(path))
+        if original is not None and _is_blank(text):
+            earlier.was_blank = True
+        return cls(path, original, text, text, earlier=earlier)
 
     @property
     def deletes(self) -> bool:
-        """A file that held nothing but askd's part goes with it."""
-        return self.after.strip() in ("", "{}") and not self.path.is_symlink()
+        """A file that held nothing but askd's part goes with it, unless it was there before."""
+        return _is_blank(self.after) and not self.earlier.was_blank and not self.path.is_symlink()
 
     def _encoded(self) -> bytes:
         for encoding in _MARKED_ENCODINGS:
@@ -66,8 +79,12 @@ class Change:
         status = None if self.original is None else self.path.stat()
         backup = None if self.original is None else self._back_up(self.original)
         self.check()
+        (Original() if _is_blank(self.after) else self.earlier).save(self.path)
         if self.deletes:
             files.remove(str(self.path))
+            for folder in self.earlier.new_folders:
+                with contextlib.suppress(OSError):  # it has other files by now
+                    os.rmdir(folder)
             return backup
         files.write_private(str(self.path), self._encoded())
         if status and sys.platform != "win32":
@@ -93,7 +110,7 @@ class PendingEdits:
     def document(self, path: Path) -> documents.Document:
         if path not in self._open:
             change = Change.of(path)
-            self._open[path] = change, documents.parse(change.before, path)
+            self._open[path] = change, documents.parse(change.before, path, change.earlier.empties)
         return self._open[path][1]
 
     def json(self, path: Path) -> documents.Json:

@@ -11,16 +11,20 @@ from pathlib import Path
 from typing import Any
 
 from ask_daemon.config import jsonc
+from ask_daemon.config.textfile import append_lines, cut_lines
 from ask_daemon.model.errors import Invalid
 
 Keys = tuple[str, ...]
+# The empty objects and lists of the user's that askd has put something in, as they were typed. Others go once empty.
+Empties = dict[Keys, str]
 
 
 class Document(ABC):
     """Each edit is made to the data and to the text, and is refused unless the text then reads as the data."""
 
-    def __init__(self, text: str, name: str) -> None:
+    def __init__(self, text: str, name: str, empties: Empties | None = None) -> None:
         self.text, self.name = text, name
+        self.empties = {} if empties is None else empties
         self.data = self._parse(text)
         self.touched: list[object] = []  # the values that went in or came out
 
@@ -40,6 +44,7 @@ class Document(ABC):
                 self.set((*keys, key), inner)
         elif present != value:
             self.touched += [present, value]
+            self._before_adding(keys[:-1])
             self._parent(keys)[keys[-1]] = copy.deepcopy(value)
             self._take_first_valid(self._with(keys, value))
 
@@ -47,7 +52,7 @@ class Document(ABC):
         if keys[-1] in (self.get(keys[:-1], dict) or {} if keys[:-1] else self.data):
             self.touched.append(self._parent(keys).pop(keys[-1]))
             self._take_first_valid(self._without(keys))
-            self._prune(keys[:-1])
+            self._after_removing(keys[:-1])
 
     def _parent(self, keys: Keys) -> dict[str, Any]:
         parent = self.data
@@ -64,9 +69,11 @@ class Document(ABC):
                     return
         raise Invalid(f"{self.name}: askd cannot edit this file without changing something else in it.")
 
-    def _prune(self, keys: Keys) -> None:
-        if keys and self._is_empty(keys):
-            self.remove(keys)
+    def _before_adding(self, parent: Keys) -> None:  # noqa: B027 (TOML has nothing to do)
+        pass
+
+    def _after_removing(self, parent: Keys) -> None:  # noqa: B027
+        pass
 
     @abstractmethod
     def _parse(self, text: str) -> dict[str, Any]: ...
@@ -76,9 +83,6 @@ class Document(ABC):
 
     @abstractmethod
     def _without(self, keys: Keys) -> Iterator[str]: ...
-
-    @abstractmethod
-    def _is_empty(self, keys: Keys) -> bool: ...
 
 
 def _canonical(data: dict[str, Any]) -> str:
@@ -91,6 +95,7 @@ class Json(Document):
         """To the list at `keys`, unless it is there."""
         if item not in (items := self.get(keys, list) or []):
             self.touched.append(item)
+            self._before_adding(keys)
             self._parent(keys)[keys[-1]] = [*items, item]
             self._take_first_valid(iter([jsonc.append(self.text, keys, item)]))
 
@@ -102,7 +107,7 @@ class Json(Document):
             self.touched.append(self.get(keys).pop(index))
             self._take_first_valid(iter([jsonc.remove(self.text, (*keys, index))]))
         if found:
-            self._prune(keys)
+            self._after_removing(keys)
 
     def _parse(self, text: str) -> dict[str, Any]:
         return jsonc.load_object(text, self.name)
@@ -113,8 +118,23 @@ class Json(Document):
     def _without(self, keys: Keys) -> Iterator[str]:
         yield jsonc.remove(self.text, keys)
 
-    def _is_empty(self, keys: Keys) -> bool:
-        return jsonc.is_bare(self.text, keys)
+    def _before_adding(self, parent: Keys) -> None:
+        for keys in (parent[:length] for length in range(len(parent) + 1)):
+            if (typed := jsonc.empty_text(self.text, keys)) is not None:
+                self.empties[keys] = typed
+            elif keys and self.get(keys) is None:
+                self.empties.pop(keys, None)
+
+    def _after_removing(self, parent: Keys) -> None:
+        if jsonc.empty_text(self.text, parent) is None:
+            return
+        if parent and parent not in self.empties:
+            self.remove(parent)
+            return
+        typed = self.empties.pop(parent, "{}")
+        if typed == "null":
+            self._parent(parent)[parent[-1]] = None
+        self._take_first_valid(iter([jsonc.replace_empty(self.text, parent, typed)]))
 
 
 class Toml(Document):
@@ -130,10 +150,13 @@ class Toml(Document):
         import tomlkit
 
         if isinstance(value, dict):
-            newline = "\r\n" if "\r\n" in self.text else "\n"
             lines = [f"[{'.'.join(keys)}]", *(f"{key} = {_inline(inner).as_string()}" for key, inner in value.items())]
-            gap = "" if not self.text else newline if self.text.endswith("\n") else newline * 2
-            yield self.text + gap + newline.join(lines) + newline
+            yield append_lines(self.text, "\n" * bool(self.text) + "\n".join(lines))
+            # In an inline table. tomlkit would respace the members that are there.
+            member = f"{keys[-1]} = {_inline(value).as_string()}"
+            for match in re.finditer(rf"{_name(keys[-2:-1])}[ \t]*=[ \t]*\{{[ \t]*", self.text):
+                rest = self.text[match.end() :]
+                yield self.text[: match.end()] + member + ("" if rest.startswith("}") else ", ") + rest
 
         def put(table: Any) -> None:
             for key in keys[:-1]:
@@ -147,8 +170,11 @@ class Toml(Document):
     def _without(self, keys: Keys) -> Iterator[str]:
         text = self.text
         for start, end in reversed(list(self._tables(keys))):
-            text = text[:start] + text[end:]
+            text = cut_lines(text, start, end)
         yield text
+        for match in re.finditer(rf"{_name(keys[-1:])}[ \t]*=[ \t]*\{{(?=(.*))", self.text):
+            for closing in re.finditer(r"\}(?:, ?)?", match[1]):
+                yield self.text[: match.start()] + self.text[match.end() + closing.end() :]
 
         def delete(table: Any) -> None:
             for key in keys[:-1]:
@@ -160,16 +186,17 @@ class Toml(Document):
 
     def _tables(self, keys: Keys) -> Iterator[tuple[int, int]]:
         """Where the table at `keys` and those within it begin and end."""
-        name = r"[ \t]*\.[ \t]*".join(f"[\"']?{re.escape(key)}[\"']?" for key in keys)
-        header = rf"(?:^\r?\n)?^[ \t]*\[[ \t]*{name}[ \t]*[.\]].*\n?"
+        header = rf"(?:^\r?\n)?^[ \t]*\[[ \t]*{_name(keys)}[ \t]*[.\]].*\n?"
         up_to_its_last_value = r"(?:(?:[ \t\r]*+(?:#.*)?\n)*+[ \t]*+[^\s#\[].*\n?)*+"
         for match in re.finditer(header + up_to_its_last_value, self.text, re.MULTILINE):
             with contextlib.suppress(Invalid):
                 self._parse(self.text[: match.start()])  # fails if the match is inside a string
                 yield match.span()
 
-    def _is_empty(self, keys: Keys) -> bool:
-        return False  # askd writes no header for a parent table, so any that is left is the user's
+
+def _name(keys: Keys) -> str:
+    """A pattern for a dotted key, however it is quoted."""
+    return r"[ \t]*\.[ \t]*".join(f"[\"']?{re.escape(key)}[\"']?" for key in keys)
 
 
 def _edited(text: str, edit: Callable[[Any], None]) -> str | None:
@@ -198,5 +225,5 @@ def _inline(value: Any) -> Any:
     return table
 
 
-def parse(text: str, path: Path) -> Document:
-    return (Toml if path.suffix == ".toml" else Json)(text, str(path))
+def parse(text: str, path: Path, empties: Empties | None = None) -> Document:
+    return (Toml if path.suffix == ".toml" else Json)(text, str(path), empties)

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from ask_daemon.config.textfile import append_lines, cut_lines
 from ask_daemon.install.changes import Change
 
 LINES = """\
@@ -24,13 +25,13 @@ def add(folder: Path) -> list[Change]:
     change = Change.of(folder / "AGENTS.md")
     if _BLOCK.search(change.before):
         return []
-    gap = "" if not change.before else "\n" if change.before.endswith("\n") else "\n\n"
-    block = f"{gap}<!-- askd -->\n{LINES}<!-- /askd -->\n"
-    change.after += block.replace("\n", "\r\n" if "\r\n" in change.before else "\n")
+    gap = "\n" if change.before else ""
+    change.after = append_lines(change.before, f"{gap}<!-- askd -->\n{LINES}<!-- /askd -->")
     return [change]
 
 
 def remove(folder: Path) -> list[Change]:
     change = Change.of(folder / "AGENTS.md")
-    change.after = _BLOCK.sub("", change.before)
+    for block in reversed(list(_BLOCK.finditer(change.before))):
+        change.after = cut_lines(change.after, *block.span())
     return [change] if change.after != change.before else []

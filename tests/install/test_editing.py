@@ -2,9 +2,9 @@
 
 import copy
 import json
-import re
 import tomllib
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -15,7 +15,7 @@ KEYS = st.sampled_from(["a", "b", "//", 'q"', "é", "}"])
 SCALARS = st.sampled_from([None, True, 1, -2.5, "", "x, y]", "/* no */", "http://h", "\\"])
 VALUES = st.recursive(SCALARS, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3))
 OBJECTS = st.dictionaries(KEYS, VALUES, min_size=1, max_size=4)
-GAPS = st.sampled_from(["", "", " ", "\n  ", "\r\n\t", ' /* note, "} */ ', " // note ],\n"])
+GAPS = st.sampled_from(["", "", " ", "\n  ", "\r\n\t", " \n\n", ' /* note, "} */ ', " // note ],\n"])
 ENTRY = {"command": "C:\\Program Files\\é\\askd-mcp", "args": ["--x", '"'], "tools": {"t": {"mode": "approve"}}}
 
 
@@ -58,7 +58,7 @@ def test_adding_and_removing_keeps_the_data_and_the_comments(value, data):
     assert jsonc.loads(document.text, "f") == value | {"servers": {"askd": ENTRY}, "allow": ["theirs", "ours"]}
     document.remove(("servers", "askd"))
     document.discard(("allow",), "ours".__eq__)
-    assert re.sub(r"\s", "", document.text) == re.sub(r"\s", "", text)
+    assert document.text == text
 
 
 @given(OBJECTS, st.sampled_from([2, 4, "\t"]), st.sampled_from(["\n", "\r\n"]))
@@ -72,6 +72,20 @@ def test_an_indented_file_stays_strict_json_and_comes_back_byte_for_byte(value, 
     document.discard(("p", "allow"), bool)
     document.remove(("servers", "askd"))
     assert document.text == text
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ('{"s":{"x":1}}', '{"s":{"x":1,"askd":{"a":[1,2]}}}'),
+        ('{ "s": { "x": 1 } }\n', '{ "s": { "x": 1, "askd": {"a": [1, 2]} } }\n'),
+        ('{"s": {}}', '{"s": {"askd": {"a": [1, 2]}}}'),
+        ('{\n\t"s": {"x": 1,} // c \n}', '{\n\t"s": {"x": 1, "askd": {"a": [1, 2]},} // c \n}'),
+        ('{\n\t"s": {}\n}', '{\n\t"s": {\n\t\t"askd": {\n\t\t\t"a": [\n\t\t\t\t1,\n\t\t\t\t2\n\t\t\t]\n\t\t}\n\t}\n}'),
+    ],
+)
+def test_an_entry_takes_the_layout_of_its_neighbours(before, after):
+    assert jsonc.assign(before, ("s", "askd"), {"a": [1, 2]}) == after
 
 
 def test_a_repeated_key_is_removed_every_time():
