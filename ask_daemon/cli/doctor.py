@@ -14,6 +14,7 @@ import click
 
 from ask_daemon.cli.asking import json_option
 from ask_daemon.cli.output import say, say_json
+from ask_daemon.cli.phone import check_phone
 from ask_daemon.client.api import Client
 from ask_daemon.config.current import current_config
 from ask_daemon.config.settings import DEFAULT_PORT, Settings
@@ -32,7 +33,7 @@ _MARKS = {"ok": "ok     ", "warning": "warning", "fault": "FAULT  "}
 @click.command()
 @json_option
 def doctor(as_json: bool) -> int:
-    """Check the daemon, files, port, browser, notifications, mail and clients. Exits 1 on a fault."""
+    """Check the daemon, files, port, browser, notifications, phone, mail and clients. Exits 1 on a fault."""
     findings = []
     for finding in _examine():
         findings.append(finding)
@@ -64,6 +65,7 @@ def _examine() -> Iterator[Finding]:
             version = client.request("GET", "/healthz")["version"]
             running = client.connection.runtime
             yield Finding("ok", "Daemon", f"askd {version} at {client.connection.url}")
+            yield from check_phone(client)
     except DaemonError as error:
         yield Finding("fault", "Daemon", str(error), "Mend that cause, then run `askd doctor` again.")
     if running:

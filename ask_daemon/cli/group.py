@@ -36,6 +36,7 @@ COMMANDS = {
     "status": "daemon:status",
     "stop": "daemon:stop",
     "tell": "agents:tell",
+    "test-phone": "phone:test_phone",
     "token": "daemon:token",
     "uninstall": "install:uninstall",
     "wait": "asking:wait",

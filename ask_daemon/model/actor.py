@@ -22,6 +22,7 @@ class Via(StrEnum):
 class Actor:
     by: str | None  # "owner", "agent", a recipient's address, or None for askd itself
     via: Via | None = None
+    on_phone: bool = False  # a browser is; the other ways say by themselves where they are
 
     @classmethod
     def owner(cls, via: Via) -> "Actor":

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
+from ask_daemon.model.actor import ASKD, Actor
 from ask_daemon.model.ask import Ask, Summary
 from ask_daemon.model.messages import Delivery, DeliveryStatus
 
@@ -30,6 +31,7 @@ class AskOpened(AskEvent):
 class AskSettled(AskEvent):
     wire_name = "settled"
     ask: Ask
+    actor: Actor = ASKD
 
 
 @dataclass(frozen=True)
@@ -141,6 +143,11 @@ class DeliveryUpdated(AdminEvent):
     delivery: Delivery
     message_id: str | None = None  # the receiving service's own, once it is sent
     previous_status: DeliveryStatus | None = None
+
+
+@dataclass(frozen=True)
+class PhoneHealthChanged(AdminEvent):
+    pass
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Any, Literal
 Medium = str  # "email", "webhook", "slack", or the name of a phone surface
 # "held" is waiting for the owner to allow its address.
 DeliveryStatus = Literal["held", "queued", "sent", "failed", "withdrawn"]
+RATE_LIMITED = "The service is limiting how often it takes messages."
 
 
 @dataclass(frozen=True)
@@ -14,7 +15,7 @@ class Message:
     destination: str  # an address or a URL, which may be a secret
     label: str  # names the destination to agents and in logs, so never a secret
     topic: str  # what it is about: "ask:ID", "form:SLUG"
-    # email: subject, text, html. webhook: body, and optionally secret. slack: body. push: title, text.
+    # email: subject, text, html. webhook: body, and optionally secret. slack: body. push: title, text, link.
     # It can hold a personal link, so it is erased once it is sent or withdrawn.
     payload: dict[str, Any]
     trusted: bool = False  # the owner named the destination, so it needs no permission and may be a private address
@@ -30,6 +31,11 @@ class Delivery:
     error: str | None  # of the last attempt; never holds a secret
     created_at: float
     due_at: float | None
+
+    @property
+    def is_pending(self) -> bool:
+        """Whether it is only waiting for its turn: it has yet to be tried, or is behind a rate limit."""
+        return self.status == "queued" and self.error in (None, RATE_LIMITED)
 
     @property
     def can_retry(self) -> bool:
@@ -53,3 +59,10 @@ class TryLater(Exception):
     def __init__(self, cause: str, after: float | None = None) -> None:
         super().__init__(cause)
         self.after = after  # the seconds that the receiver asked for
+
+
+class RateLimited(TryLater):
+    """The service works, so what waits for it does not count as unseen."""
+
+    def __init__(self, after: float | None) -> None:
+        super().__init__(RATE_LIMITED, after)

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from ask_daemon.config.sources import Config
 from ask_daemon.model import limits
-from ask_daemon.model.actor import ABANDONED, AGENT, Actor
+from ask_daemon.model.actor import ABANDONED, AGENT, ASKD, Actor
 from ask_daemon.model.answers import Answer, Response
 from ask_daemon.model.ask import Ask, Caller, Proposal, Summary, tenure_of
 from ask_daemon.model.errors import Invalid, NotFound, StorageFailed, TooMany
@@ -223,7 +223,7 @@ class Asks:
             if not uploaded.keys() >= set(wanted):
                 raise Invalid("attachments: one of them has not been uploaded to this ask, or has been removed.")
             response = response.model_copy(update={"attachments": tuple(uploaded[file_id] for file_id in wanted)})
-        return self._settle(ask, Event.ANSWER, response, key)
+        return self._settle(ask, Event.ANSWER, response, key, actor)
 
     def allow(self, ask: Ask, response: Response) -> Ask:
         """Settle an open prompt that a new rule covers."""
@@ -239,7 +239,7 @@ class Asks:
             raise Invalid("This ask cannot be declined: its agent wants an answer. `askd cancel` withdraws it.")
         reason = _checked_text(reason, "reason") if reason and reason.strip() else None
         response = Response(by=actor.by, via=actor.via, reason=reason, comments=_checked_comments(ask, comments))
-        return self._settle(ask, Event.DECLINE, response, key)
+        return self._settle(ask, Event.DECLINE, response, key, actor)
 
     def add_message(self, ask_id: str, author: Literal["person", "agent"], text: str, key: str | None) -> Ask:
         """Add to the exchange on an open ask. The person's words end the agent's wait, and settle nothing."""
@@ -274,7 +274,7 @@ class Asks:
         """Withdraw an ask. One that is already settled is returned as it is."""
         ask = self.get(ask_id)
         return (
-            self._settle(ask, Event.WITHDRAW, Response(by=actor.by, via=actor.via))
+            self._settle(ask, Event.WITHDRAW, Response(by=actor.by, via=actor.via), actor=actor)
             if ask.status is Status.OPEN
             else ask
         )
@@ -342,7 +342,7 @@ class Asks:
             return self._settle(ask, Event.DEADLINE, Response())
         return ask
 
-    def _settle(self, ask: Ask, event: Event, response: Response, key: str | None = None) -> Ask:
+    def _settle(self, ask: Ask, event: Event, response: Response, key: str | None = None, actor: Actor = ASKD) -> Ask:
         status, now = next_status(ask.status, event), self.clock()
         settled = dataclasses.replace(ask, status=status, settled_at=now, response=response)
 
@@ -355,7 +355,7 @@ class Asks:
         with self._table.database.transaction():
             self._table.settle(ask, status, response, now, key)
             self._table.database.after_commit(wake)
-            self._events.publish(AskSettled(ask.id, settled))
+            self._events.publish(AskSettled(ask.id, settled, actor))
         return self._reread(settled)
 
     def _waiting_changed(self, ask_id: str) -> None:

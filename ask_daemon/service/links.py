@@ -18,7 +18,10 @@ class Links:
         return (self._config.current.base_url or self._local_url) + path
 
     def personal(self, ask_id: str, holder: int | str) -> str:
-        return self.url(f"/r/{ask_id}/{holder}/{self._signature(ask_id, str(holder))}")
+        return self.url(self.personal_path(ask_id, holder))
+
+    def personal_path(self, ask_id: str, holder: int | str) -> str:
+        return f"/r/{ask_id}/{holder}/{self._signature(ask_id, str(holder))}"
 
     def check(self, ask_id: str, holder: str, signature: str) -> None:
         if not hmac.compare_digest(signature.encode(errors="replace"), self._signature(ask_id, holder).encode()):

@@ -66,7 +66,7 @@ class Outbox:
     def recent(self, limit: int, status: DeliveryStatus | None = None) -> list[Delivery]:
         return self._table.recent(limit, status)
 
-    def unfinished(self, column: Literal["topic", "label"], value: str) -> list[Delivery]:
+    def unfinished(self, column: Literal["topic", "label", "destination"], value: str) -> list[Delivery]:
         return self._table.unfinished(column, value)
 
     def unsent(self, column: Literal["topic", "label"], value: str) -> list[Delivery]:

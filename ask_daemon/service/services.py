@@ -102,7 +102,7 @@ def create_services(
         agents=agents,
         agent_messages=AgentMessages(AgentMessageTable(database), events, agents, asks, presence, tasks),
         presence=presence,
-        phone_health=PhoneHealth(events),
+        phone_health=PhoneHealth(events, outbox, clock),
         timekeeper=Timekeeper(events, asks, config),
         attachments=Attachments(AttachmentTable(database), asks, data),
         history=history,

@@ -31,6 +31,10 @@ class Shown:
     def messages(self, ask_id: str, surface: str) -> list[ShownMessage]:
         return self._table.of(ask_id, surface)
 
+    def next_open_with(self, ask_id: str, surface: str) -> str | None:
+        """The oldest open ask that shared a message with this one."""
+        return self._table.next_open_with(ask_id, surface)
+
     def not_shown_on(self, surface: str, now: float) -> list[Summary]:
         return self._table.not_shown_on(surface, now)
 
@@ -41,19 +45,22 @@ class Shown:
                 self._outbox.withdraw(message.delivery_id)
 
     def was_sent(self, ask_id: str, surface: str) -> bool | None:
-        """Whether any of its messages got through; None while one has yet to be tried."""
+        """Whether any of its messages got through; None while one is waiting for its turn."""
         if not (messages := self.messages(ask_id, surface)):
             return None
         deliveries = list(filter(None, (self._outbox.find(message.delivery_id) for message in messages)))
         if any(delivery.status == "sent" for delivery in deliveries):
             return True
-        return None if any(delivery.status == "queued" and not delivery.error for delivery in deliveries) else False
+        return None if any(delivery.is_pending for delivery in deliveries) else False
 
     def first_attempt(self, ask_id: str, surface: str) -> asyncio.Future[bool]:
         """Resolves to `was_sent` once that is known. Retries go on after a failure."""
         if (sent := self.was_sent(ask_id, surface)) is not None:
             return resolved(sent)
-        return self._awaited.setdefault(ask_id, {}).setdefault(surface, asyncio.get_running_loop().create_future())
+        futures = self._awaited.setdefault(ask_id, {})
+        if surface not in futures or futures[surface].done():  # it failed, and is now waiting for its turn again
+            futures[surface] = asyncio.get_running_loop().create_future()
+        return futures[surface]
 
     def _store_message_id(self, event: DeliveryUpdated) -> None:
         if event.message_id:

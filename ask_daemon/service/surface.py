@@ -31,3 +31,11 @@ class Surface(Protocol):
     def withdraw(self, ask: Ask) -> None:
         """It has been settled, whether or not this surface showed it."""
         return
+
+    async def send_test(self) -> dict[str, str | None]:
+        """Send a test message now. By a name for each destination: why it failed, or None."""
+        return {}
+
+    def describe_failure(self, destination: str, cause: str) -> str | None:
+        """For the owner, when a delivery has failed. None if nothing goes to that destination any more."""
+        return cause

@@ -39,6 +39,17 @@ class ShownTable:
         )
         return [ShownMessage(*row) for row in rows]
 
+    def next_open_with(self, ask_id: str, surface: str) -> str | None:
+        row = self.database.row(
+            """SELECT other.id FROM asks AS this
+               JOIN shown AS mine ON mine.ask_seq = this.seq AND mine.surface = ? AND mine.delivery_id != ''
+               JOIN shown AS theirs ON theirs.delivery_id = mine.delivery_id
+               JOIN asks AS other ON other.seq = theirs.ask_seq
+               WHERE this.id = ? AND other.status = 'open' ORDER BY other.seq LIMIT 1""",
+            *(surface, ask_id),
+        )
+        return row["id"] if row else None
+
     def any_open(self, delivery_id: str) -> bool:
         sql = "SELECT 1 FROM shown CROSS JOIN asks ON ask_seq = seq WHERE status = 'open' AND delivery_id = ? LIMIT 1"
         return bool(self.database.row(sql, delivery_id))

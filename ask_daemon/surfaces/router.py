@@ -9,19 +9,20 @@ from ask_daemon.model.events import (
     AskOpened,
     AskSettled,
     MessageAdded,
+    PresenceChanged,
     RoutingChanged,
     SettingsChanged,
     ShowRequested,
-    TurnFinished,
 )
 from ask_daemon.model.lifecycle import Status
 from ask_daemon.service.alarm import Alarm
 from ask_daemon.service.services import Services
 from ask_daemon.service.surface import Surface
 from ask_daemon.service.tasks import resolved
+from ask_daemon.surfaces.phone_turns import PhoneTurns
 from ask_daemon.surfaces.viewers import Viewers
 
-PHONE_PATIENCE_SECONDS = 20  # for a message that is paced, or whose service hangs
+OUTAGE_PATIENCE = 8  # in multiples of retrySeconds: long enough for two retries
 GATHER_SECONDS = 0.25
 
 Attempt = Callable[[], asyncio.Future[bool]]
@@ -33,6 +34,9 @@ class Router:
     - An ask that names people is mailed to them. Any other needs the owner, as does one whose mail has all failed.
     - An ask that needs the owner raises a notification, and is shown in the first window that can take it.
     - It goes to the phone after `forwardMinutes`, or at once if no window can take it. If that fails too, it is unseen.
+    - While the owner is away, it goes to the phone at once, as do finished turns, and no window opens. If the phone
+      fails, a window that is already open will do. Else it is unseen.
+    - A message that is waiting behind a rate limit has not failed, however long that takes.
     """
 
     def __init__(
@@ -46,11 +50,13 @@ class Router:
     ) -> None:
         self._asks, self._shown, self._consent = services.asks, services.shown, services.consent
         self._config, self._tasks, self._viewers = services.config, services.tasks, viewers
-        self._agents, self._presence = services.agents, services.presence
+        services.phone_health.watch(phones)
+        self._presence, self._turns = services.presence, PhoneTurns(services)
         self._email: Surface = services.recipients
         self._notifications, self._windows, self._phones = notifications, windows, phones
         self._unreported: dict[str, asyncio.Future[bool]] = {}  # whether each was seen, until its agent is told
         self._forwarded: dict[str, set[str]] = {}  # the phone surfaces that each ask has been given to
+        self._kept_from_desk: set[str] = set()  # the asks for which no window opened because the owner was away
         self._alarm = Alarm(self._sweep)
         self.start, self.stop = self._alarm.start, self._alarm.stop
         events = services.events
@@ -61,15 +67,20 @@ class Router:
         events.subscribe(RoutingChanged, self._on_routing)
         events.subscribe(MessageAdded, self._on_message)
         events.subscribe(ShowRequested, lambda event: self.present(event.ask))
-        events.subscribe(TurnFinished, self._on_turn)
+        events.subscribe(PresenceChanged, self._on_presence)
         events.subscribe(SettingsChanged, self._on_settings)
 
     def present(self, ask: Ask) -> None:
         """Bring it before the owner now. A call does this for each ask that it opens or continues."""
         if not _waits_on_owner(ask):
             return
-        attempts: list[Attempt] = [functools.partial(window.show, ask) for window in self._windows]
-        attempts.append(lambda: self._forward_now(ask))
+        attempts: list[Attempt]
+        if self._presence.away:
+            self._kept_from_desk.add(ask.id)
+            attempts = [lambda: self._forward_now(ask), self._check_viewers, lambda: self._outlast_outage(ask)]
+        else:
+            attempts = [functools.partial(window.show, ask) for window in self._windows]
+            attempts.append(lambda: self._forward_now(ask))
         may_open = ask.auto_open and self._config.current.auto_open_browser  # if not, the owner has chosen to look
         seen = self._unreported[ask.id] = self._first_success(ask.id, attempts) if may_open else resolved(True)
         seen.add_done_callback(lambda _: self._wake_if_unseen(ask.id))
@@ -83,8 +94,7 @@ class Router:
         seen = self._unreported.get(ask_id)
         if seen is None or not seen.done() or seen.cancelled() or seen.result():
             return False
-        forwarded = self._for_the_owner(ask_id)
-        if self._viewers.present.is_set() or any(self._shown.was_sent(forwarded, one.name) for one in self._phones):
+        if self._viewers.present.is_set() or self._reached_phone(ask_id):
             self._unreported[ask_id] = resolved(True)
             return False
         return True
@@ -110,14 +120,41 @@ class Router:
 
         return self._tasks.start(in_the_end())
 
+    def _reached_phone(self, ask_id: str) -> bool:
+        forwarded = self._for_the_owner(ask_id)
+        return any(self._shown.was_sent(forwarded, phone.name) for phone in self._phones)
+
+    def _check_viewers(self) -> asyncio.Future[bool]:
+        return self._any_success([self._viewers.check("browser"), self._viewers.check("terminal")])
+
+    def _outlast_outage(self, ask: Ask) -> asyncio.Future[bool]:
+        """A prompt that is unseen goes back to its terminal, where nobody is. A retry is the better hope."""
+        if not any(phone.available for phone in self._phones):
+            return resolved(False)
+
+        async def after_retries() -> bool:
+            await asyncio.sleep(OUTAGE_PATIENCE * self._config.current.retry_seconds)
+            return not self._asks.is_open(ask.id) or await asyncio.shield(self._forward_now(ask))
+
+        return self._tasks.start(after_retries())
+
+    def _any_success(self, attempts: Sequence[asyncio.Future[bool]]) -> asyncio.Future[bool]:
+        if all(attempt.done() for attempt in attempts):
+            return resolved(any(attempt.result() for attempt in attempts))
+
+        async def in_the_end() -> bool:
+            for attempt in asyncio.as_completed(attempts):
+                if await attempt:
+                    return True
+            return False
+
+        return self._tasks.start(in_the_end())
+
     def _forward_now(self, ask: Ask) -> asyncio.Future[bool]:
         if not (phones := [phone for phone in self._phones if phone.available]):
             return resolved(False)
         forwarded = self._asks.get(self._for_the_owner(ask.id))
-        attempts = [self._forward(forwarded, phone) for phone in phones]
-        if all(attempt.done() for attempt in attempts):
-            return resolved(any(attempt.result() for attempt in attempts))
-        return self._tasks.start(_any_success(attempts))
+        return self._any_success([self._forward(forwarded, phone) for phone in phones])
 
     def _forward(self, ask: Ask, phone: Surface) -> asyncio.Future[bool]:
         self._forwarded.setdefault(ask.id, set()).add(phone.name)
@@ -133,7 +170,7 @@ class Router:
         """Forward the asks that have waited long enough."""
         now, waits = self._asks.clock(), []
         for phone in (phone for phone in self._phones if phone.available):
-            patience = self._config.current.forward_minutes * 60
+            patience = 0 if self._presence.away else self._config.current.forward_minutes * 60
             for summary in self._shown.not_shown_on(phone.name, now):
                 if (wait := summary.created_at + patience - now) > 0:
                     waits.append(wait)
@@ -178,16 +215,25 @@ class Router:
     def _on_settled(self, event: AskSettled) -> None:
         self._unreported.pop(event.ask_id, None)
         self._forwarded.pop(event.ask_id, None)
+        self._kept_from_desk.discard(event.ask_id)
         for surface in (self._notifications, *self._windows):
             surface.withdraw(event.ask)
 
-    def _on_turn(self, event: TurnFinished) -> None:
-        for phone in self._phones:
-            if self._presence.away and phone.available:
-                phone.show_turn(self._agents.get(event.agent_id))
+    def _on_presence(self, event: PresenceChanged) -> None:
+        self._alarm.ring_within(0)
+        if not event.away:
+            kept, self._kept_from_desk = self._kept_from_desk, set()
+            for ask in sorted(filter(None, map(self._asks.find, kept)), key=lambda ask: ask.seq):
+                self.present(ask)
 
     def _on_settings(self, event: SettingsChanged) -> None:
+        gone = {phone.name for phone in self._phones if not phone.available}
+        stranded = [ask_id for ask_id, names in self._forwarded.items() if names & gone]
         self._forwarded.clear()  # a surface that was not set up in time can have them again
+        self._turns.send_due()
+        for ask_id in stranded:  # what was queued for it may never be tried
+            if ask_id in self._unreported and not self._unreported[ask_id].done():
+                self.present(self._asks.get(ask_id))
         self._alarm.ring_within(0)
 
 
@@ -195,13 +241,3 @@ def _waits_on_owner(ask: Ask) -> bool:
     """Mail that is held does too, so the agent must hear if the owner cannot be reached."""
     is_held = ask.routing is not None and any(person.status == "held" for person in ask.routing.recipients)
     return ask.status is Status.OPEN and (ask.needs_owner or is_held)
-
-
-async def _any_success(attempts: Sequence[asyncio.Future[bool]]) -> bool:
-    try:
-        for attempt in asyncio.as_completed(attempts, timeout=PHONE_PATIENCE_SECONDS):
-            if await attempt:
-                return True
-    except TimeoutError:
-        pass
-    return False

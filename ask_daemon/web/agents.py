@@ -1,6 +1,7 @@
 """The HTTP API for agents: what their hooks report, and what the owner sees and says."""
 
 import asyncio
+import contextlib
 from typing import Any
 
 from aiohttp import web
@@ -9,11 +10,12 @@ from pydantic import Field
 from ask_daemon import integrations
 from ask_daemon.model.agents import AgentMessage, AgentRecord, AgentState, AgentStatus, Report
 from ask_daemon.model.base import Value, iso_time
-from ask_daemon.model.errors import Invalid
+from ask_daemon.model.errors import Invalid, StorageFailed
 from ask_daemon.render.agents import client_title
 from ask_daemon.service.agent_messages import REFUSALS
 from ask_daemon.service.agents import Sighting
 from ask_daemon.surfaces import jump
+from ask_daemon.web.api import owner_of
 from ask_daemon.web.bodies import read_model
 from ask_daemon.web.callers import http_sighting
 from ask_daemon.web.routes import Role, Routes
@@ -98,6 +100,8 @@ async def rename(request: web.Request, daemon: Daemon) -> web.Response:
 async def send(request: web.Request, daemon: Daemon) -> web.Response:
     sent = await read_model(request, NewMessage)
     message = daemon.agent_messages.send(request.match_info["id"], sent.text, sent.key)
+    with contextlib.suppress(StorageFailed):  # the message is stored, which is what the reply says
+        daemon.presence.follow(owner_of(request))
     return web.json_response(_message_entry(message), status=201)
 
 

@@ -47,7 +47,9 @@ class Declination(Submission):
 
 def owner_of(request: web.Request) -> Actor:
     if request[CREDENTIAL] is Credential.BROWSER:
-        return Actor.owner(Via.BROWSER)
+        # An iPad's browser passes for a Mac's, so the page also says when it has only a touch screen.
+        is_mobile = "Mobi" in request.headers.get("User-Agent", "") or request.headers.get("Askd-Via") == "touch"
+        return Actor("owner", Via.BROWSER, on_phone=is_mobile)
     return Actor.owner(Via.TERMINAL if request.headers.get("Askd-Via") == "terminal" else Via.API)
 
 

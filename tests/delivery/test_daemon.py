@@ -108,7 +108,7 @@ def test_the_owners_link_shows_the_conversation_and_the_draft(askd, receiver, op
     assert askd.owner("POST", f"/api/v1/asks/{ask_id}/messages", {"text": "Why both?"}).status < 300
     page = askd.http("GET", path).text
     assert all(shown in page for shown in ("<bdi>shop<", "<bdi>tidy-up<", "Why both?"))
-    assert not any(hidden in page for hidden in ("<script", str(askd.root), "Sent along"))
+    assert not any(hidden in page for hidden in (str(askd.root), "Sent along"))
 
     texts = {"q0.text": "rm a\nrm c", "q0.note": "Back up first", "message": "Today?"}
     comments = [{"text": "Not this", "quote": "b", "anchor": [0]}]

@@ -16,7 +16,6 @@ from ask_daemon.model.form import Form, Question
 from ask_daemon.model.messages import Message
 from ask_daemon.render.mail import compose
 from ask_daemon.render.slack import slack_message
-from ask_daemon.surfaces import router
 from tests.support.waiting import run_async
 
 AGENT, DAY = Agent(name="tester"), 86400
@@ -222,8 +221,7 @@ async def test_pushes_wait_their_minutes_are_paced_and_end_with_their_ask(parts)
 
 @pytest.mark.filterwarnings("ignore:'imghdr' is deprecated")  # Apprise imports it
 @on_a_loop
-async def test_a_hurried_ask_is_seen_only_once_a_push_is_sent(parts, receiver, monkeypatch):
-    monkeypatch.setattr(router, "PHONE_PATIENCE_SECONDS", DAY)
+async def test_a_hurried_ask_is_seen_only_once_a_push_is_sent(parts, receiver):
     with parts(pushUrls=[f"json://127.0.0.1:{receiver.port}/{name}" for name in "ab"]) as daemon:
 
         async def hurry(*asks):
@@ -242,8 +240,6 @@ async def test_a_hurried_ask_is_seen_only_once_a_push_is_sent(parts, receiver, m
 
         receiver.replies.append((500, {}))
         assert await hurry(open_ask(daemon, "One service of two?")) == [True]
-        monkeypatch.setattr(router, "PHONE_PATIENCE_SECONDS", 0)
-        assert not await daemon.router._forward_now(open_ask(daemon, "Never tried?"))
 
 
 TEXT = st.builds(lambda text, times: text * times, st.text("<>&@*😀 \na.", max_size=9), st.sampled_from([1, 900]))

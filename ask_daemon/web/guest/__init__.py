@@ -1,1 +1,1 @@
-"""Pages for people who are not the owner. No page with a form has a script, so opening one can decide nothing."""
+"""Pages for people who are not the owner. No page needs a script, and opening one decides nothing."""

@@ -77,10 +77,21 @@ def _is_repeat(ask: Ask, name: str, state: FormState, declines: bool) -> bool:
         return False
 
 
-async def _late_page(request: web.Request, ask: Ask, name: str, state: FormState, declines: bool) -> web.Response:
+def _onward(request: web.Request, daemon: Daemon, ask: Ask) -> dict[str, object]:
+    """The owner's link leads on only to the asks that shared its push, or an old push would open every later ask."""
+    if request.match_info["holder"] != OWNER:
+        return {"is_own": False, "next_path": None}
+    following = daemon.shown.next_open_with(ask.id, "push")
+    return {"is_own": True, "next_path": following and daemon.links.personal_path(following, OWNER)}
+
+
+async def _late_page(
+    request: web.Request, daemon: Daemon, ask: Ask, name: str, state: FormState, declines: bool
+) -> web.Response:
     late = not _is_repeat(ask, name, state, declines)
     unsent = codec.unsent_texts(ask.form, state) if late else []
-    return await guest_page("settled.html", request, ask.form, 409, ask=ask, name=name, late=late, unsent=unsent)
+    shown = {"late": late, "unsent": unsent, **_onward(request, daemon, ask)}
+    return await guest_page("settled.html", request, ask.form, 409, ask=ask, name=name, **shown)
 
 
 @routes.add("GET", PATH, Role.RECIPIENT)
@@ -89,7 +100,8 @@ async def show(request: web.Request, daemon: Daemon) -> web.StreamResponse:
     ask, name = _ask_and_holder(request, daemon)
     if ask.status is Status.OPEN:
         return await _open_page(request, daemon, ask)
-    return await guest_page("settled.html", request, ask.form, ask=ask, name=name, late=False, unsent=[])
+    shown = {"late": False, "unsent": [], **_onward(request, daemon, ask)}
+    return await guest_page("settled.html", request, ask.form, ask=ask, name=name, **shown)
 
 
 @routes.add("POST", PATH, Role.RECIPIENT)
@@ -102,7 +114,7 @@ async def submit(request: web.Request, daemon: Daemon) -> web.StreamResponse:
         draft = _draft(daemon, ask)
         state = state.model_copy(update={"comments": draft.comments, "attachments": draft.attachments})
     if ask.status is not Status.OPEN:
-        return await _late_page(request, ask, name, state, declines)
+        return await _late_page(request, daemon, ask, name, state, declines)
     try:
         comments = codec.read_comments(state)
         if declines:
@@ -110,7 +122,7 @@ async def submit(request: web.Request, daemon: Daemon) -> web.StreamResponse:
         else:
             daemon.asks.answer(ask.id, answers_in(ask.form, state), Actor.link_holder(name), comments)
     except AlreadySettled:
-        return await _late_page(request, daemon.asks.get(ask.id), name, state, declines)
+        return await _late_page(request, daemon, daemon.asks.get(ask.id), name, state, declines)
     except (Invalid, StorageFailed) as error:
         shown = error if isinstance(error, Invalid) else StorageFailed("Your answer was not stored. Please try again.")
         return await _open_page(request, daemon, ask, state, shown)

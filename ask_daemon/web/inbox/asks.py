@@ -30,6 +30,7 @@ async def ask_list(request: web.Request, daemon: Daemon) -> web.StreamResponse:
         | agent_values(daemon)
         | {"recent": recent, "trouble_count": daemon.outbox.trouble_count()}
     )
+    values["phones"] = daemon.phone_health.statuses()
     values["offering_links"] = daemon.forms.library.offering_links()
     return await html_response("list.html", language_of(request, daemon), **values)
 

@@ -34,6 +34,8 @@ async def settings_page(request: web.Request, daemon: Daemon) -> web.StreamRespo
         variables={key: variable_name(key) for key in SHOWN},
         path=str(config.path),
         problem=config.problem,
+        phones=daemon.phone_health.statuses(),
+        has_links=config.current.reachable,
     )
 
 

@@ -8,6 +8,7 @@ import { load, store } from "./storage.js";
 const RETRY_MS = 500;
 const STRANGER_RETRY_MS = 3000;
 const UNAUTHORIZED = 4401;
+const INPUT = matchMedia("(pointer: coarse)").matches ? "touch" : "pointer";
 
 /** The daemon cannot be reached. */
 export class Offline extends Error {}
@@ -73,7 +74,7 @@ export async function request(method, path, body) {
   const session = verifiedSession;
   const isFile = body instanceof ArrayBuffer;
   const type = isFile ? "application/octet-stream" : "application/json";
-  const headers = { Authorization: `Bearer ${session.token}`, "Content-Type": type };
+  const headers = { Authorization: `Bearer ${session.token}`, "Content-Type": type, "Askd-Via": INPUT };
   try {
     return await fetchBody(path, { method, headers, body: isFile ? body : JSON.stringify(body) });
   } catch (error) {

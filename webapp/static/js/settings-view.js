@@ -1,6 +1,6 @@
 /** The settings: each change is saved as it is made. */
 
-import { fetchText, ignoreOfflineOrGone, request } from "./connection.js";
+import { fetchJson, fetchText, ignoreOfflineOrGone, request } from "./connection.js";
 import { all, closest, coalesced, one, parse } from "./dom.js";
 import { chime } from "./extras/chime.js";
 import { errorMessage, toast } from "./feedback.js";
@@ -80,6 +80,8 @@ export async function openSettings(path = "/ui/settings") {
   element.addEventListener("click", (event) => {
     const name = closest(event, "[data-reset]")?.dataset.reset;
     if (name) save(name, null);
+    const test = closest(event, "[data-test-phone]");
+    if (test && !test.ariaDisabled) testPhone(test);
   });
 
   for (const button of all(element, "[data-allow-notifications]")) {
@@ -92,7 +94,21 @@ export async function openSettings(path = "/ui/settings") {
   return {
     element,
     onMessage({ type }) {
-      if (type === "settings") refresh().catch(ignoreOfflineOrGone);
+      if (type === "settings" || type === "delivery") refresh().catch(ignoreOfflineOrGone);
     },
   };
+}
+
+/** @param {HTMLElement} button */
+async function testPhone(button) {
+  button.ariaDisabled = "true";
+  try {
+    /** @type {{results: {name: string, error: string | null}[]}} */
+    const { results } = await fetchJson("POST", "/api/v1/phone/test");
+    const failures = results.filter(({ error }) => error).map(({ name, error }) => `${name}: ${error}`);
+    toast(failures.join(" ") || t("page.test_sent"));
+  } catch (error) {
+    toast(errorMessage(error));
+  }
+  button.ariaDisabled = null;
 }
