@@ -84,7 +84,7 @@ def test_where_the_owner_answers_says_whether_they_are_away(askd, receiver):
     askd.configure(forwardMinutes=0).ask("Pushed?")
     while not (request := receiver.next()).json["message"].startswith("Pushed?"):
         pass
-    askd.http("POST", request.headers["X-Click"].removeprefix(BASE_URL), b"q0.text=Yes", headers=FORM)
+    askd.http("POST", request.headers["X-Click"].removeprefix(BASE_URL), b"q0=Yes", headers=FORM)
     assert is_away(askd)
     agent = FakeAgent(askd, "a").report("working", takesMessages=True)
     assert askd.http("POST", f"/api/v1/agents/{agent.id}/messages", {"text": "Go on"}, token=tab).status == 201
