@@ -24,6 +24,7 @@ class Places:
         self.daemon_lock = os.path.join(self.runtime_folder, "daemon.lock")
         self.handshake_cache_file = os.path.join(self.runtime_folder, "openings.json")
         self.failure_file = os.path.join(self.runtime_folder, "failure.json")
+        self.stopped_file = os.path.join(self.runtime_folder, "stopped")  # from `askd stop` until the next start
         self.token_file = os.path.join(self.runtime_folder, "tokens.json")
         self.log_file = os.path.join(self.runtime_folder, "askd.log")
         self._record_file = os.path.join(self.runtime_folder, "places.json")

@@ -1,5 +1,6 @@
 """Commands about the daemon itself."""
 
+import contextlib
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -48,6 +49,8 @@ def stop() -> None:
     from ask_shim import launch
 
     places = Places()
+    with contextlib.suppress(OSError):
+        files.write_private(places.stopped_file, b"", durable=False)  # or a hook would start it again
     if connection := discovery.find(places):
         launch.stop(connection)
         say("Stopped.")

@@ -71,6 +71,7 @@ async def serve(places: Places, config: Config, on_ready: Callable[[str], None])
         await web.SockSite(runner, listener, backlog=1024).start()
         _stop_on_signals(daemon.stopping)
         daemon.runtime.write(places)
+        files.remove(places.stopped_file)
         gc.freeze()  # what is loaded by now stays, so later collections need not walk it
         log.info("askd %s is listening at %s", __version__, daemon.runtime.url)
         on_ready(daemon.runtime.url)

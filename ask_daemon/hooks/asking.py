@@ -2,27 +2,40 @@
 
 import contextlib
 import json
+import math
 import os
 import time
 from pathlib import Path
 
 from ask_daemon.hooks.files import permission_request
-from ask_daemon.hooks.link import REPLY_SECONDS, RETRY_PAUSE_SECONDS, Link, Stopped
-from ask_daemon.integrations.base import Json, Prompt, ToolCall
-from ask_shim import desktop
+from ask_daemon.hooks.link import REPLY_SECONDS, RETRY_PAUSE_SECONDS, Link
+from ask_daemon.integrations.base import Json, Prompt, Report, ToolCall
+from ask_daemon.integrations.session_files import SessionFiles
 from ask_shim.connection import DaemonError, Unreachable
 
-CHECK_SECONDS = 1  # how often to look whether the prompt was settled in the client
+CHECK_SECONDS = 0.5  # how often to look whether the prompt was settled in the client
 OPENING_SECONDS = 15  # comparing a large file is slow
-RETURN_SECONDS = 15  # for a daemon that is being restarted
+# While the client's own prompt is hidden:
+RETURN_SECONDS = 5  # for a daemon that is being restarted
+UNSEEN_SECONDS = 30  # for the person to open an inbox, if askd could not
 
 
 def ask(link: Link, prompt: Prompt, cwd: str, root: Path | None, timeout: float) -> None:
+    session_files = SessionFiles(link.origin.session or "")
     result = _open(link, prompt, cwd, root)
     if result["status"] == "open":
+        if prompt.call_key:  # for the hook that hears of the call, if it runs
+            session_files.write(prompt.call_key, {"ask": result["id"]})
         result = _wait(link, prompt, result, timeout)
     if result["status"] == "answered":
+        if prompt.call_key and result["answers"][0].get("approved"):
+            session_files.remove(prompt.call_key)
+            if note := prompt.note and prompt.note(result):
+                session_files.write(note.call_key, {"note": note.text})
         print(json.dumps(prompt.decide(result)), flush=True)
+    elif prompt.reports_waiting:
+        with contextlib.suppress(DaemonError):
+            link.report(Report("waiting", at=time.time()))
 
 
 def _open(link: Link, prompt: Prompt, cwd: str, root: Path | None) -> Json:
@@ -34,45 +47,53 @@ def _open(link: Link, prompt: Prompt, cwd: str, root: Path | None) -> Json:
     body["idempotencyKey"] = os.urandom(16).hex()  # a request that is repeated after a crash finds its own ask
     link.introduction |= {"keepsId": False, "lease": True, "timeoutMs": os.environ.get("ASKD_TIMEOUT_MS") or None}
     if link.is_local:
+        from ask_shim import desktop
+
         link.introduction["desktop"] = desktop.variables()
-    link.start_daemon()
     try:
         return link.request("POST", route, body, OPENING_SECONDS)
-    except Unreachable:
+    except Unreachable as error:
+        if not link.is_local or isinstance(error.__cause__, TimeoutError):  # it is there, and hangs
+            raise
         link.start_daemon()
         return link.request("POST", route, body, OPENING_SECONDS)
 
 
 def _wait(link: Link, prompt: Prompt, result: Json, timeout: float) -> Json:
     """The ask's last result. Giving up withdraws it."""
-    from ask_daemon.hooks.lifetime import end_with_the_client
+    from ask_daemon.hooks.lifetime import Dismissed, end_with_the_client
 
     path, deadline = f"/api/v1/asks/{result['id']}", time.monotonic() + timeout
-    with contextlib.suppress(KeyboardInterrupt):
+    withdrawal, heard_at, unseen_until = f"{path}/cancel", time.monotonic(), math.inf
+    settling = f"/api/v1/agent/asks/{result['id']}/settled"
+    try:
         end_with_the_client()
-        while (left := deadline - time.monotonic()) > 0:
-            if prompt.hides_own_prompt and result.get("unseen"):
-                break
+        while (now := time.monotonic()) < deadline:
             if prompt.settled_in_client and prompt.settled_in_client():
+                withdrawal = settling
                 break
-            result = _poll(link, path, min(CHECK_SECONDS, left))
+            if prompt.hides_own_prompt and result.pop("unseen", False):
+                unseen_until = now + UNSEEN_SECONDS
+            try:
+                if now > unseen_until and not link.request("GET", "/api/v1/agent/viewers")["present"]:
+                    break
+                seconds = min(CHECK_SECONDS, deadline - now)
+                result = link.request("GET", f"{path}?wait={seconds:.3f}", seconds=seconds + REPLY_SECONDS)
+            except Unreachable:
+                if prompt.hides_own_prompt and time.monotonic() > heard_at + RETURN_SECONDS:
+                    raise
+                time.sleep(RETRY_PAUSE_SECONDS)
+                link.restart_crashed_daemon()
+                continue
             if result["status"] != "open":
                 return result
-    link.close()  # it may be in the middle of a poll
+            heard_at = time.monotonic()
+    except KeyboardInterrupt as interruption:
+        is_answer = isinstance(interruption, Dismissed) and not prompt.hides_own_prompt  # No, or Esc
+        link.close()  # it may be in the middle of a poll
+        with contextlib.suppress(DaemonError):
+            link.request("POST", settling if is_answer else withdrawal, {})
+        raise
     with contextlib.suppress(DaemonError):
-        return link.request("POST", f"{path}/cancel")  # which holds the answer, if one came first
+        return link.request("POST", withdrawal, {})  # which holds the answer, if one came first
     return result
-
-
-def _poll(link: Link, path: str, seconds: float) -> Json:
-    """A daemon that has crashed is started again. One that was stopped is not."""
-    deadline = time.monotonic() + RETURN_SECONDS
-    while True:
-        try:
-            return link.request("GET", f"{path}?wait={seconds:.3f}", seconds=seconds + REPLY_SECONDS)
-        except Unreachable as error:
-            if time.monotonic() > deadline:
-                raise
-            time.sleep(RETRY_PAUSE_SECONDS)
-            if not isinstance(error, Stopped):
-                link.restart_crashed_daemon()

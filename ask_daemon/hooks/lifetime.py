@@ -1,23 +1,61 @@
-"""A hook that waits must not outlive its client."""
+"""A hook must not outlive its client, nor keep it waiting for a slow daemon."""
 
+import contextlib
+import os
 import select
 import signal
 import sys
-import threading
+from collections.abc import Callable
 
-from ask_daemon.client.signals import interrupt_on_termination
+BRIEF_SECONDS = 0.3
+
+
+class Dismissed(KeyboardInterrupt):
+    """The client has told the hook to end."""
 
 
 def end_with_the_client() -> None:
-    """From now on, its end raises KeyboardInterrupt."""
-    interrupt_on_termination()
-    threading.Thread(target=_interrupt_when_unread, daemon=True).start()
+    """From now on, `Dismissed` is raised on a signal, and KeyboardInterrupt if the client dies."""
+    import threading
 
+    def dismiss(*_: object) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # it then closes the pipes too
+        raise Dismissed
 
-def _interrupt_when_unread() -> None:
-    """A client that dies sends no signal, but it stops reading the hook's output."""
-    if sys.platform != "win32":
+    def interrupt(*_: object) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    def interrupt_when_unread() -> None:
+        """A client that dies sends no signal, but it stops reading the hook's output."""
         output = select.poll()
         output.register(sys.stdout, 0)
         if any(events & (select.POLLERR | select.POLLHUP) for _, events in output.poll()):
-            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+
+    signal.signal(signal.SIGTERM, dismiss)
+    signal.signal(signal.SIGINT, interrupt)
+    if sys.platform == "win32":
+        signal.signal(signal.SIGBREAK, dismiss)
+    else:
+        signal.signal(signal.SIGHUP, interrupt)
+        threading.Thread(target=interrupt_when_unread, daemon=True).start()
+
+
+def briefly(work: Callable[[], object]) -> None:
+    """Do `work`, leaving it to finish in the background if it is slow. Windows cannot, and waits."""
+    if sys.platform == "win32":
+        work()
+        return
+    sys.stdout.flush()
+    finished, working = os.pipe()
+    if os.fork():
+        os.close(working)
+        select.select([finished], [], [], BRIEF_SECONDS)
+        return
+    with contextlib.suppress(BaseException):
+        os.setsid()
+        for stream in (0, 1, 2):  # a client waits until these are closed
+            os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+        work()
+    os._exit(0)

@@ -1,12 +1,15 @@
 """A hook's requests to the daemon. Each names the agent that it speaks for."""
 
+import copy
 import json
+import os
 import socket
 import time
 
-from ask_daemon.hooks.surroundings import start_time, terminal
+from ask_daemon.hooks.surroundings import terminal
 from ask_daemon.integrations.base import Json, Origin, Report
-from ask_shim import discovery, project, runtime
+from ask_daemon.integrations.clock import start_time
+from ask_shim import __version__, discovery, project, runtime
 from ask_shim.connection import Connection, Unreachable
 from ask_shim.places import Places
 
@@ -16,7 +19,7 @@ RETRY_PAUSE_SECONDS = 0.25
 
 
 class Stopped(Unreachable):
-    """No daemon is running, and none has crashed."""
+    """No daemon that a hook can use is running."""
 
 
 class Link:
@@ -32,16 +35,23 @@ class Link:
         }
         self._connection = Connection(url.rstrip("/"), token) if url else None
 
+    def clone(self) -> "Link":
+        """For another thread."""
+        other = copy.copy(self)
+        other._connection = self._connection and self._connection.clone()
+        return other
+
     def start_daemon(self) -> None:
-        """Unless it is running, or is elsewhere."""
-        if self.is_local:
-            self._connection = discovery.find_or_start(Places())
+        """Unless the person has stopped it."""
+        if os.path.exists((places := Places()).stopped_file) and not runtime.read(places):
+            raise Stopped("askd has been stopped.")
+        self._connection = discovery.find_or_start(places)
 
     def restart_crashed_daemon(self) -> None:
         """Only a crash leaves the runtime file behind with nobody holding the lock."""
         from ask_shim.launch import is_locked
 
-        if self.is_local and not is_locked(places := Places()) and runtime.read(places):
+        if self.is_local and runtime.read(places := Places()) and not is_locked(places):
             self.start_daemon()
 
     def close(self) -> None:
@@ -51,7 +61,7 @@ class Link:
     def request(self, method: str, path: str, body: Json | None = None, seconds: float = REPLY_SECONDS) -> Json:
         """It starts no daemon."""
         if self._connection is None:
-            if not (found := runtime.read(Places())):
+            if not (found := runtime.read(Places())) or found.older_than(__version__):
                 raise Stopped("askd is not running.")
             self._connection = Connection(found.url, found.local_token, found)
         # UTF-8, since escapes would triple the size of most languages. Half an emoji still needs its escape.
@@ -75,7 +85,7 @@ class Link:
                     raise
                 time.sleep(RETRY_PAUSE_SECONDS)
 
-    def report(self, report: Report, patience: float = 0) -> Json:
+    def report(self, report: Report) -> Json:
         body = {
             "state": report.state,
             "at": report.at or start_time(),
@@ -84,7 +94,8 @@ class Link:
             "title": report.title,
             "prompt": report.prompt and report.prompt.strip()[:PROMPT_CHARACTERS],
             "terminal": terminal(self.origin),
+            "terminalPid": self.origin.terminal_pid,
             "takesMessages": report.takes_messages,
             "alone": report.alone,
         }
-        return self.request_with_retry("/api/v1/agent/reports", body, patience)
+        return self.request("POST", "/api/v1/agent/reports", body)

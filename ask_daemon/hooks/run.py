@@ -7,12 +7,14 @@ import sys
 from typing import NamedTuple
 
 from ask_daemon.config import textfile
-from ask_daemon.hooks.files import project_root
-from ask_daemon.hooks.link import Link
-from ask_daemon.integrations.base import HOOK_WAIT_SECONDS, Hooks, Json, Listener, Prompt, Report
+from ask_daemon.integrations.base import HOOK_WAIT_SECONDS, CallEnded, Hooks, Json, Listener, Prompt, Report, Step
+from ask_daemon.integrations.session_files import SessionFiles
 from ask_daemon.model.errors import AskdError, Invalid
 from ask_shim import project
-from ask_shim.connection import DaemonError, Unreachable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ask_daemon.hooks.link import Link
 
 FAILED = 1  # the client shows the error, and goes on as usual
 
@@ -35,37 +37,81 @@ def run(name: str, hooks: Hooks, flags: Flags, timeout: float = HOOK_WAIT_SECOND
                 os.chdir(cwd)
         else:
             cwd = project.folder() or ""
-        if (step := hooks.read(event, flags.role)) is None:
+        step = hooks.read(event, flags.role)
+        if isinstance(step, CallEnded):
+            step = _after_call(step, SessionFiles(hooks.origin(event).session or ""))
+        if step is None:
             return 0
-        root = project_root(hooks)
-        with contextlib.chdir(root) if root else contextlib.nullcontext():  # an agent is filed under its project
-            link = Link(name, hooks.origin(event), flags.url or os.environ.get("ASKD_URL"), token)
-        with contextlib.closing(link):
-            if isinstance(step, Prompt):
-                from ask_daemon.hooks.asking import ask
-
-                ask(link, step, cwd, root, timeout)
-            elif link.origin.session:
-                return _follow(link, step, timeout)
+        return _with_daemon(name, hooks, event, step, cwd, flags.url or os.environ.get("ASKD_URL"), token, timeout)
     except KeyboardInterrupt:
-        pass
-    except (AskdError, DaemonError, OSError) as error:
-        from ask_daemon.render.plain import inert
+        return 0
+    except (AskdError, OSError) as error:
+        return _failed(error)
 
-        print(inert(f"askd left this to the client: {error}"), file=sys.stderr)
-        return FAILED
+
+def _after_call(call: CallEnded, session_files: SessionFiles) -> CallEnded | None:
+    """Give the model the person's note. None unless the daemon must hear of the call, which is seldom."""
+    if not (left := session_files.read(call.key)):
+        return None
+    session_files.remove(call.key)
+    if note := left.get("note"):
+        print(json.dumps(call.with_note(note)), flush=True)
+    return call._replace(ask_id=left["ask"]) if "ask" in left else None
+
+
+def _with_daemon(
+    name: str, hooks: Hooks, event: Json, step: Step, cwd: str, url: str | None, token: str | None, timeout: float
+) -> int:
+    from ask_daemon.hooks.files import project_root
+    from ask_daemon.hooks.link import Link, Stopped
+    from ask_shim.connection import DaemonError, Unreachable
+
+    root, origin = project_root(hooks), (step.origin if isinstance(step, Listener) else None) or hooks.origin(event)
+    with contextlib.chdir(root) if root else contextlib.nullcontext():  # an agent is filed under its project
+        link = Link(name, origin, url, token)
+    try:
+        if not isinstance(step, Prompt):
+            return _follow(link, step, timeout) if origin.session else 0
+        from ask_daemon.hooks.asking import ask
+
+        ask(link, step, cwd, root, timeout)
+    except DaemonError as error:
+        # The client would show a daemon's absence at every turn.
+        if not isinstance(error, Stopped if isinstance(step, Prompt) else Unreachable):
+            return _failed(error)
     return 0
 
 
-def _follow(link: Link, step: Report | Listener, timeout: float) -> int:
-    """A daemon that is not there is no failure: the client would show it at every turn."""
-    with contextlib.suppress(Unreachable):
-        if isinstance(step, Listener):
-            from ask_daemon.hooks.listening import listen
+def _follow(link: "Link", step: Report | Listener | CallEnded, timeout: float) -> int:
+    if isinstance(step, Listener):
+        from ask_daemon.hooks.listening import Listening
 
-            return listen(link, step, timeout)
+        return Listening(link, step).run(timeout)
+    if isinstance(step, Report) and step.state != "ended":
         link.report(step)
+        return 0
+    # Clients wait for these two hooks.
+    from ask_daemon.hooks.lifetime import briefly
+
+    if isinstance(step, Report):
+        SessionFiles(link.origin.session or "").clear()
+        briefly(lambda: link.report(step))
+    else:
+        briefly(lambda: _report_call(link, step))
     return 0
+
+
+def _report_call(link: "Link", call: CallEnded) -> None:
+    if call.report:
+        link.report(call.report)
+    link.request("POST", f"/api/v1/agent/asks/{call.ask_id}/settled", {"ran": True})
+
+
+def _failed(error: Exception) -> int:
+    from ask_daemon.render.plain import inert
+
+    print(inert(f"askd left this to the client: {error}"), file=sys.stderr)
+    return FAILED
 
 
 def _read_event(hooks: Hooks) -> Json:

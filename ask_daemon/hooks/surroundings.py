@@ -1,9 +1,8 @@
-"""When a hook was started, and in which terminal its client runs."""
+"""The terminal in which a hook's client runs."""
 
 import contextlib
 import os
 import sys
-import time
 
 from ask_daemon.integrations.base import Origin
 
@@ -19,23 +18,15 @@ TERMINAL_VARIABLES = (
     "TERM_PROGRAM",
     "SSH_CONNECTION",
 )
-_LOADED_AT = time.time()
-
-
-def start_time() -> float:
-    """Hooks start in the order of their events. How long each then takes to load varies far more."""
-    if sys.platform == "linux":
-        with contextlib.suppress(OSError), open("/proc/self/stat", "rb") as file:
-            since_boot = int(file.read().rpartition(b")")[2].split()[19]) / os.sysconf("SC_CLK_TCK")
-            return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) + since_boot
-    return _LOADED_AT
 
 
 def terminal(origin: Origin) -> dict[str, str] | None:
     """None if it is unknown."""
     if not origin.environ:
         return None
-    found = {name: origin.environ.get(name) for name in TERMINAL_VARIABLES} | {"tty": _tty(origin.client_pid)}
+    found = {name: origin.environ.get(name) for name in TERMINAL_VARIABLES} | {
+        "tty": _tty(origin.terminal_pid or origin.client_pid)
+    }
     return {name: value for name, value in found.items() if value}
 
 

@@ -63,7 +63,7 @@ def entries_for(client: Integration, askd_command: list[str], flags: Sequence[st
     # Flags, since every shell has its own way to set a variable.
     words = [*askd_command, "hook", client.name, *(["--home", home] if home else []), *flags]
     entries: Entries = {}
-    for hook in client.hooks.events:
+    for hook in (hook for hook in client.hooks.events if hook.is_written):
         command = {
             "type": "command",
             "command": shell_line([*words, *(["--role", hook.role] if hook.role else [])], client, sys.platform),

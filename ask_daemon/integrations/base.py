@@ -12,6 +12,7 @@ HOURS = 3600
 HOOK_WAIT_SECONDS = 20 * 24 * HOURS  # clients keep a timeout in milliseconds, in 31 bits
 
 Json = dict[str, Any]
+State = Literal["working", "waiting", "idle", "ended"]
 Location = Callable[[Path | None], Path]  # the user's file, or that of the project whose folder is given
 
 
@@ -60,6 +61,13 @@ class Accepts(NamedTuple):
     modes: tuple[str, ...] = ()
 
 
+class Note(NamedTuple):
+    """For the model, once an approved call has run."""
+
+    call_key: str  # of the call as it was approved
+    text: str
+
+
 class Prompt(NamedTuple):
     """Something that the client would ask in its own interface."""
 
@@ -68,12 +76,15 @@ class Prompt(NamedTuple):
     settled_in_client: Callable[[], bool] | None = None  # polled
     accepts: Accepts = Accepts()
     hides_own_prompt: bool = False  # while the hook waits, so the hook must not wait where nobody can answer
+    reports_waiting: bool = False  # when it is left to the client, which does not say that its own prompt is up
+    call_key: str | None = None  # the `key` that `CallEnded` will have if the call runs
+    note: Callable[[Json], Note | None] | None = None  # from an approval's result
 
 
 class Report(NamedTuple):
     """What an event says of its agent. The daemon reads it as `model.agents.Report`."""
 
-    state: Literal["working", "waiting", "idle", "ended"] | None = None
+    state: State | None = None
     last_message: str | None = None
     finished: bool = False
     title: str | None = None
@@ -83,25 +94,39 @@ class Report(NamedTuple):
     at: float | None = None  # if the event has no time of its own, the hook's start stands in
 
 
-class Listener(NamedTuple):
-    """A wait for the person's next message."""
-
-    # Hands the text to the client, and returns the hook's exit status. It raises `AskdError` or `OSError` if it cannot.
-    deliver: Callable[[str], int]
-    report: Report | None = None  # sent first
-    holds_turn: bool = False  # the client waits for the hook, so it listens only while the person is away
-    name: str | None = None  # a later hook with the same name is given the messages that this one did not deliver
-
-
-Step = Prompt | Report | Listener
-
-
 class Origin(NamedTuple):
     """Whose event it is."""
 
     session: str | None
     client_pid: int | None  # of the client, or of a shell that it has started
     environ: Mapping[str, str] = {}  # of the process that has the terminal; empty if that is unknown
+    terminal_pid: int | None = None  # of that process, if it is not the client's; the agent ends with it
+
+
+class Listener(NamedTuple):
+    """A wait for the person's next message. It lasts until a later one takes its place, or the agent ends."""
+
+    # Hands the text to the client, and returns the hook's exit status. It raises `AskdError` or `OSError` if it cannot.
+    deliver: Callable[[str], int]
+    report: Report | None = None  # sent first
+    holds_turn: bool = False  # the client waits for the hook, so it listens only while the person is away
+    name: str | None = None  # a later hook with the same name is given the messages that this one did not deliver
+    when_idle: bool = False  # it is given no message during a turn
+    watch: Callable[[], Report | None] | None = None  # polled, for what the client tells no hook
+    gives_way: Callable[[], bool] | None = None  # polled; true ends the wait
+    origin: Origin | None = None  # if it knows more than `Hooks.origin`
+
+
+class CallEnded(NamedTuple):
+    """A tool call has run."""
+
+    key: str
+    with_note: Callable[[str], Json]  # what the hook prints to give the model a note
+    report: Report | None = None  # sent if its prompt was not approved in askd
+    ask_id: str | None = None  # of that prompt
+
+
+Step = Prompt | Report | Listener | CallEnded
 
 
 def parent_origin(event: Json) -> Origin:
@@ -120,6 +145,7 @@ class Hook(NamedTuple):
     role: str | None = None  # its `--role`, which tells apart the hooks of one event
     timeout: int = HOOK_WAIT_SECONDS + 120  # the client's, in seconds; longer, so that a hook ends by itself
     options: Mapping[str, object] = {}  # more keys for its entry, such as "async"
+    is_written: bool = True  # by `askd install`; if not, it serves older entries and the user's own
 
 
 class Hooks(NamedTuple):

@@ -1,15 +1,18 @@
 """The hook format that Claude Code and Codex share."""
 
+import binascii
 import json
 
-from ask_daemon.integrations.base import OWNER_TOOLS, Json, Prompt, ToolCall
+from ask_daemon.integrations.base import OWNER_TOOLS, CallEnded, Json, Note, Prompt, ToolCall
 from ask_daemon.integrations.calls import QUESTION_TOOL
 from ask_daemon.model.errors import Invalid
 
 ASKING_TOOLS = frozenset(
     {*OWNER_TOOLS, "ask", "ask_user_question_plus", "user_prompt", "ask_human", "request_approval"}
 )
-WAITING = {"statusMessage": "Waiting for your answer in askd"}
+WAITING = {"statusMessage": "Waiting for your answer in askd (askd open, or askd answer)"}
+ASYNC = {"async": True}
+REPORT_SECONDS = 20  # a client's timeout for a hook that does not wait for the person
 
 
 def hook_output(event: Json, fields: Json) -> Json:
@@ -22,7 +25,39 @@ def read_permission_request(event: Json) -> Prompt | None:
         raise Invalid("A PermissionRequest needs tool_name and tool_input.")
     if _only_asks(tool):
         return None
-    return Prompt(ToolCall(tool, event["tool_input"]), lambda result: permission_output(event, result))
+    given = event["tool_input"]
+
+    def edited(result: Json) -> Json | None:
+        answer = result["answers"][0]
+        return given | {"command": answer["text"]} if answer.get("edited") else None
+
+    def decide(result: Json) -> Json:
+        return permission_output(event, result, **({"updatedInput": call} if (call := edited(result)) else {}))
+
+    def note(result: Json) -> Note | None:
+        lines = []
+        if call := edited(result):
+            lines.append(f"The user changed the command before approving it. This is what ran:\n{call['command']}")
+        if text := note_text(result["answers"][0], result):
+            lines.append(f"The user approved this call with a note: {text}")
+        return Note(_call_key(event, call or given), "\n\n".join(lines)) if lines else None
+
+    return Prompt(ToolCall(tool, given), decide, call_key=_call_key(event, given), note=note)
+
+
+def read_call_end(event: Json) -> CallEnded:
+    key = _call_key(event, event.get("tool_input"))
+    return CallEnded(key, lambda note: hook_output(event, {"additionalContext": note}))
+
+
+def _call_key(event: Json, given: object) -> str:
+    """A prompt is not told its call's id, so a call is known by what it does, and in which turn."""
+    turn = event.get("agent_id") or event.get("prompt_id") or event.get("turn_id")
+    if isinstance(given, dict) and not str(event.get("tool_name")).startswith("mcp__"):
+        # Clients add to and drop from the rest once it is approved.
+        given = next((given[key] for key in ("command", "file_path") if key in given), given)
+    call = json.dumps([turn, event.get("tool_name"), given], sort_keys=True).encode()
+    return f"call-{len(call)}-{binascii.crc32(call):08x}"
 
 
 def _only_asks(tool: str) -> bool:

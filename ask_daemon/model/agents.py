@@ -40,8 +40,9 @@ class Report(Value):
     title: str | None = None  # the client's own
     prompt: str | None = None  # the person's; the first one stands in for a title
     terminal: dict[str, str] | None = Field(None, max_length=30)  # the variables that say where it runs
+    terminal_pid: int | None = Field(None, gt=0, lt=2**31)  # of the process that has its terminal, if not the client's
     takes_messages: bool | None = None  # something will listen for the person's messages when a turn ends
-    alone: bool = False  # its process runs one conversation at a time, so any other there has ended
+    alone: bool = False  # its process, or its terminal, runs one conversation at a time, so any other there has ended
 
 
 class AgentRecord(Value):
@@ -53,6 +54,8 @@ class AgentRecord(Value):
     shim: str | None = None
     client_pid: int | None = None  # on its own host
     process: Process | None = None  # whose end is the agent's end
+    terminal_pid: int | None = None
+    terminal_process: Process | None = None  # whose end is its end too
     project: str | None = None
     path: str | None = None
     branch: str | None = None
@@ -62,6 +65,7 @@ class AgentRecord(Value):
     state: AgentState = AgentState.WORKING
     since: float
     reported_at: float | None = None  # None if no hook has ever said what it is doing
+    finished_at: float = 0  # the `at` of its last finished turn
     last_message: str | None = None
     terminal: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
     takes_messages: bool = False
@@ -87,17 +91,25 @@ class AgentRecord(Value):
         """Hooks run side by side, so their reports can overtake each other."""
         if report.at is None or self.reported_at is None:
             return False
+        if report.finished and self.state is AgentState.IDLE and report.at > self.finished_at:
+            return False  # another hook has seen the same turn end, and has less to say of it
         return 0 < self.reported_at - report.at < OUT_OF_ORDER_SECONDS
 
     def after(self, report: Report, now: float) -> "AgentRecord":
         changes: dict[str, object] = {"first_prompt": self.first_prompt or title_from(report.prompt)}
         if self.is_newer_than(report):
-            return self.model_copy(update=changes | {"client_title": self.client_title or title_from(report.title)})
+            changes["client_title"] = self.client_title or title_from(report.title)
+            changes["terminal"] = self.terminal or report.terminal or {}
+            changes["terminal_pid"] = self.terminal_pid or report.terminal_pid
+            changes["takes_messages"] = self.takes_messages or bool(report.takes_messages)
+            return self.model_copy(update=changes)
         message = report.last_message and report.last_message[-LAST_MESSAGE_CHARACTERS:]
         changes |= {
             "client_title": title_from(report.title),
             "last_message": message,
             "terminal": report.terminal,
+            "terminal_pid": report.terminal_pid,
+            "finished_at": report.at if report.finished else None,
             "takes_messages": report.takes_messages,
             "reported_at": report.state and (report.at or now),
         }

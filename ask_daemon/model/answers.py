@@ -35,6 +35,7 @@ class Response(Value):
     reason: str | None = None
     comments: tuple[Comment, ...] = ()
     attachments: tuple[Attachment, ...] = ()
+    ran: bool = False  # a prompt's call has run without an approval from askd
     rules: tuple[NamedRule, ...] = ()  # those that allowed the call
 
     @property

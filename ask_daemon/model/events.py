@@ -40,6 +40,13 @@ class AskDelivered(AskEvent):
 
 
 @dataclass(frozen=True)
+class AskRan(AskEvent):
+    """The call of a settled prompt has run, though it was not approved here."""
+
+    wire_name = "ran"
+
+
+@dataclass(frozen=True)
 class AskDeleted(AskEvent):
     wire_name = "deleted"
     ask: Summary

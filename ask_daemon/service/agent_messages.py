@@ -18,6 +18,7 @@ from ask_daemon.service.tasks import BackgroundTasks
 from ask_daemon.store.agents import AgentMessageTable
 
 GRACE_SECONDS = 3  # for a listener to arrive after a turn has ended, or to begin its next poll
+HOLDER_SECONDS = 1.5  # for a hook that holds the turn to arrive, or to begin its next poll
 ENDED_LISTED = 200
 
 REFUSALS: dict[NoReply, str] = {
@@ -35,7 +36,6 @@ def _rank(status: AgentStatus) -> tuple[int, bool, float]:
 @dataclass(eq=False)
 class _Listener:
     id: str
-    holds_turn: bool
     woken: asyncio.Event = field(default_factory=asyncio.Event)
     polls: int = 0
     last_polled: float = 0
@@ -54,6 +54,7 @@ class AgentMessages:
         self._table, self._events, self._agents, self._asks = table, events, agents, asks
         self._presence, self._tasks, self._clock = presence, tasks, asks.clock
         self._listeners: dict[str, _Listener] = {}  # an agent has one: the latest to arrive
+        self._holders: dict[str, _Listener] = {}  # and one that holds its turn, which goes first
         self._started_at = self._clock()
         events.subscribe_in_transaction(AgentEnded, lambda event: table.fail_queued(event.agent_id))
         events.subscribe(AgentChanged, self._on_agent)
@@ -88,7 +89,7 @@ class AgentMessages:
         return message
 
     async def listen(
-        self, agent_id: str, listener_id: str, seconds: float, *, holds_turn: bool
+        self, agent_id: str, listener_id: str, seconds: float, *, holds_turn: bool, when_idle: bool = False
     ) -> list[AgentMessage] | None:
         """The messages that this listener must deliver; none if `seconds` pass, and None if it is no longer needed.
 
@@ -96,16 +97,18 @@ class AgentMessages:
         """
         if taken := self._table.taken_by(agent_id, listener_id):
             return taken
-        listener = self._admit(agent_id, listener_id, holds_turn)
+        listeners = self._holders if holds_turn else self._listeners
+        listener = self._admit(listeners, agent_id, listener_id)
         listener.polls += 1
         try:
             with self._agents.connected(agent_id), contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(seconds):
-                    while self._listeners.get(agent_id) is listener and not self._agents.get(agent_id).has_ended:
-                        if self._table.take(agent_id, listener_id):
+                    while listeners.get(agent_id) is listener and not (record := self._agents.get(agent_id)).has_ended:
+                        may_take = holds_turn or not when_idle or self._may_wake(record, listener)
+                        if may_take and self._table.take(agent_id, listener_id):
                             self._events.publish(AgentChanged(agent_id))
                             return self._table.taken_by(agent_id, listener_id)
-                        if holds_turn and not self._presence.away:
+                        if holds_turn and (not self._presence.away or record.state is AgentState.WORKING):
                             break
                         listener.woken.clear()
                         await listener.woken.wait()
@@ -113,19 +116,32 @@ class AgentMessages:
             return []
         finally:
             listener.polls, listener.last_polled = listener.polls - 1, self._clock()
+            if holds_turn and (other := self._listeners.get(agent_id)):
+                other.woken.set()
             self._tell_if_deaf_later(agent_id)
 
-    def receipt(self, agent_id: str, listener_id: str, error: str | None) -> None:
+    def _may_wake(self, record: AgentRecord, listener: _Listener) -> bool:
+        """A client trusts a message that continues a held turn more than one that starts a new one."""
+        holder = self._holders.get(record.id)
+        if record.state is not AgentState.IDLE or (holder and holder.polls):
+            return False
+        left = max(record.since, holder.last_polled if holder else 0) + HOLDER_SECONDS - self._clock()
+        if self._presence.away and 0 < left <= HOLDER_SECONDS:
+            self._tasks.later(left, listener.woken.set)
+            return False
+        return True
+
+    def receipt(self, agent_id: str, listener_id: str, error: str | None, at: float | None = None) -> None:
         if self._table.finish(agent_id, listener_id, error):
             if not error:
-                self._agents.set_state(agent_id, AgentState.WORKING)
+                self._agents.set_state(agent_id, AgentState.WORKING, at)
             self._events.publish(AgentChanged(agent_id))
 
-    def _admit(self, agent_id: str, listener_id: str, holds_turn: bool) -> _Listener:
-        earlier = self._listeners.get(agent_id)
+    def _admit(self, listeners: dict[str, _Listener], agent_id: str, listener_id: str) -> _Listener:
+        earlier = listeners.get(agent_id)
         if earlier and earlier.id == listener_id:
             return earlier
-        listener = self._listeners[agent_id] = _Listener(listener_id, holds_turn)
+        listener = listeners[agent_id] = _Listener(listener_id)
         if earlier:
             earlier.woken.set()
         self._events.notify(AgentChanged(agent_id))
@@ -142,16 +158,16 @@ class AgentMessages:
         state, since = (
             (AgentState.WAITING, asks[0][1]) if asks and not record.has_ended else (record.state, record.since)
         )
-        listener, ask_ids = self._listeners.get(record.id), tuple(ask_id for ask_id, _ in asks)
-        is_held = bool(listener and listener.holds_turn and listener.polls)
+        holder, ask_ids = self._holders.get(record.id), tuple(ask_id for ask_id, _ in asks)
+        is_held = bool(holder and holder.polls)
         return AgentStatus(record, state, since, ask_ids, self._why_no_reply(record), is_held)
 
     def _why_no_reply(self, record: AgentRecord) -> NoReply | None:
         """A message to an agent that is in a turn waits for that turn's end."""
         if record.has_ended:
             return "ended"
-        listener, now = self._listeners.get(record.id), self._clock()
-        if listener and (listener.polls or now - listener.last_polled < GRACE_SECONDS):
+        now = self._clock()
+        if any(one.polls or now - one.last_polled < GRACE_SECONDS for one in self._of(record.id)):
             return None
         if not record.takes_messages:
             return "unsupported"
@@ -166,13 +182,19 @@ class AgentMessages:
 
         self._tasks.later(GRACE_SECONDS + 0.1, tell)
 
+    def _of(self, agent_id: str) -> list[_Listener]:
+        return [listeners[agent_id] for listeners in (self._holders, self._listeners) if agent_id in listeners]
+
     def _on_agent(self, event: AgentChanged) -> None:
-        ended = isinstance(event, AgentEnded)
-        if listener := self._listeners.pop(event.agent_id, None) if ended else self._listeners.get(event.agent_id):
+        listeners = self._of(event.agent_id)
+        for listener in listeners:
             listener.woken.set()
-        elif not ended and not isinstance(event, ListenerLost):
+        if isinstance(event, AgentEnded):
+            self._holders.pop(event.agent_id, None)
+            self._listeners.pop(event.agent_id, None)
+        elif not listeners and not isinstance(event, ListenerLost):
             self._tell_if_deaf_later(event.agent_id)
 
     def _on_presence(self, event: PresenceChanged) -> None:
-        for listener in self._listeners.values():
+        for listener in (*self._holders.values(), *self._listeners.values()):
             listener.woken.set()

@@ -82,10 +82,15 @@ class Agents:
     def report(self, sighting: Sighting, report: Report) -> AgentRecord:
         known, now = self._updated(self._find(sighting), sighting), self._clock()
         is_news, record = not known.is_newer_than(report), known.after(report, now)
+        if sighting.is_local and (pid := record.terminal_pid):
+            if pid != known.terminal_pid:
+                record = record.model_copy(update={"terminal_process": _watched(pid)})
+            if not _has_its_terminal(record):  # the client can go on with a turn that nobody is watching
+                record = record.in_state(AgentState.ENDED, now)
         with self._table.database.transaction(durable=False):
             if report.alone and is_news and not record.has_ended:
                 for other in self._in_process(sighting, record.client_pid):
-                    if other.id != record.id and other.session:
+                    if other.id != record.id and other.session and other.terminal_pid == record.terminal_pid:
                         # Whichever reported last is the conversation that the process has now.
                         if other.is_newer_than(report):
                             record = record.in_state(AgentState.ENDED, now)
@@ -96,10 +101,11 @@ class Agents:
                 self._events.publish(TurnFinished(record.id))
         return record
 
-    def set_state(self, agent_id: str, state: AgentState) -> None:
-        """For what askd itself has brought about."""
+    def set_state(self, agent_id: str, state: AgentState, at: float | None = None) -> None:
+        """For what askd itself has brought about. With `at`, the client's time, later reports are not undone."""
         if record := self._live.get(agent_id):
-            self._save(record.in_state(state, self._clock()))
+            now = self._clock()
+            self._save(record.after(Report(state=state, at=at), now) if at else record.in_state(state, now))
 
     def rename(self, agent_id: str, title: str) -> AgentRecord:
         """An empty title brings back the client's own."""
@@ -134,7 +140,8 @@ class Agents:
         }
         asking = None
         for record in self.live():
-            if record.process in running or (not record.process and self._is_connected(record, now)):
+            is_there = record.process in running if record.process else self._is_connected(record, now)
+            if is_there and _has_its_terminal(record):
                 continue
             asking = {agent_id for _, agent_id, _ in self.open_asks()} if asking is None else asking
             if record.process or not record.session or record.id not in asking:  # a hook's ask ends with its hook
@@ -186,7 +193,7 @@ class Agents:
         if not (sighting.shim and record.session and record.process and not record.has_ended):  # hooks know better
             changes["client_pid"] = pid or record.client_pid
             if sighting.is_local and (watched := sighting.shim_pid or pid):
-                changes["process"] = processes.process_with(watched) or Process(pid=watched, started=0)
+                changes["process"] = _watched(watched)
         if agent.path and not (sighting.shim and record.session and record.path):
             changes |= {"project": agent.project, "path": agent.path, "branch": agent.branch}
         return record.model_copy(update=changes)
@@ -219,6 +226,15 @@ class Agents:
         record = self._live.get(event.ask.agent.id or "")
         if record and record.state is AgentState.WAITING and event.ask.status is Status.ANSWERED:
             self.set_state(record.id, AgentState.WORKING)
+
+
+def _watched(pid: int) -> Process:
+    """One that has gone already is never alive."""
+    return processes.process_with(pid) or Process(pid=pid, started=0)
+
+
+def _has_its_terminal(record: AgentRecord) -> bool:
+    return record.terminal_process is None or processes.is_alive(record.terminal_process)
 
 
 def _client_pid(sighting: Sighting) -> int | None:

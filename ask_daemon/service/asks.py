@@ -10,13 +10,14 @@ from typing import Any, Literal
 
 from ask_daemon.config.sources import Config
 from ask_daemon.model import limits
-from ask_daemon.model.actor import ABANDONED, AGENT, ASKD, Actor
+from ask_daemon.model.actor import ABANDONED, AGENT, ASKD, Actor, Via
 from ask_daemon.model.answers import Answer, Response
 from ask_daemon.model.ask import Ask, Caller, Proposal, Summary, tenure_of
 from ask_daemon.model.errors import Invalid, NotFound, StorageFailed, TooMany
 from ask_daemon.model.events import (
     AskDelivered,
     AskOpened,
+    AskRan,
     AskSettled,
     DeadlineExtended,
     DraftSaved,
@@ -278,6 +279,22 @@ class Asks:
             if ask.status is Status.OPEN
             else ask
         )
+
+    def settle_in_client(self, ask_id: str, *, ran: bool) -> Ask:
+        """The person has answered a hook's prompt in the client. `ran` is recorded even if askd had its own answer."""
+        ask = self.get(ask_id)
+        if not ask.leased:
+            raise Invalid("Only a prompt that a hook has raised can be settled in its client.")
+        if ask.status is Status.OPEN:
+            return self._settle(ask, Event.WITHDRAW, Response(by="owner", via=Via.CLIENT, ran=ran))
+        if not ran or not ask.response or ask.response.ran or ask.response.grants_approval:
+            return ask
+        was_handed_back = ask.status is Status.CANCELLED and ask.response.by == AGENT.by
+        changes = {"by": "owner", "via": Via.CLIENT.value} if was_handed_back else {}
+        response = ask.response.model_copy(update={"ran": True, **changes})
+        self._table.correct_response(ask, response)
+        self._events.publish(AskRan(ask.id))
+        return dataclasses.replace(ask, response=response)
 
     def expire_overdue(self) -> float | None:
         """The next deadline."""

@@ -147,6 +147,10 @@ class AskTable:
                 (response.model_dump_json(exclude_defaults=True), ask.seq),
             )
 
+    def correct_response(self, ask: Ask, response: Response) -> None:
+        sql = "UPDATE responses SET body = ? WHERE ask_seq = ?"
+        self.database.write(sql, response.model_dump_json(exclude_defaults=True), ask.seq)
+
     def submission_key(self, ask: Ask) -> str | None:
         """Of the request that settled it."""
         row = self.database.row("SELECT submission_key FROM asks WHERE seq = ?", ask.seq)

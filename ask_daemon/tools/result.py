@@ -22,6 +22,10 @@ def result_of(ask: Ask, *, replayed: bool = False, unseen: bool = False) -> dict
             result["approved"] = response.grants_approval
     if response.rules:
         result["rules"] = [rule.model_dump() for rule in response.rules]
+    if response.via == Via.CLIENT:
+        result["via"] = response.via
+    if response.ran:
+        result["ran"] = True
     if response.reason:
         result["reason"] = response.reason
     if response.comments:

@@ -15,7 +15,8 @@ from ask_daemon.render.agents import client_title
 from ask_daemon.service.agent_messages import REFUSALS
 from ask_daemon.service.agents import Sighting
 from ask_daemon.surfaces import jump
-from ask_daemon.web.api import owner_of
+from ask_daemon.tools.result import result_of
+from ask_daemon.web.api import deliver, owner_of
 from ask_daemon.web.bodies import read_model
 from ask_daemon.web.callers import http_sighting
 from ask_daemon.web.routes import Role, Routes
@@ -28,11 +29,17 @@ class Listening(Value):
     listener: str = Field(min_length=1, max_length=100)  # the same in each of one process's polls
     wait: float = Field(50, ge=0, le=3600)
     holds_turn: bool = False  # it blocks the agent's terminal, so it is let go unless the owner is away
+    when_idle: bool = False
 
 
 class Receipt(Value):
     listener: str
     error: str | None = Field(None, max_length=2000)
+    at: float | None = None  # when it was handed over, by the client's clock
+
+
+class Settlement(Value):
+    ran: bool = False
 
 
 class NewMessage(Value):
@@ -65,7 +72,9 @@ async def listen(request: web.Request, daemon: Daemon) -> web.Response:
     sent, record = await read_model(request, Listening), daemon.agents.find(_sighting(request))
     messages = None
     if record:
-        messages = await daemon.agent_messages.listen(record.id, sent.listener, sent.wait, holds_turn=sent.holds_turn)
+        messages = await daemon.agent_messages.listen(
+            record.id, sent.listener, sent.wait, holds_turn=sent.holds_turn, when_idle=sent.when_idle
+        )
     return web.json_response({"messages": [message.text for message in messages or ()], "done": messages is None})
 
 
@@ -73,8 +82,20 @@ async def listen(request: web.Request, daemon: Daemon) -> web.Response:
 async def receipt(request: web.Request, daemon: Daemon) -> web.Response:
     sent = await read_model(request, Receipt)
     if record := daemon.agents.find(_sighting(request)):
-        daemon.agent_messages.receipt(record.id, sent.listener, sent.error)
+        daemon.agent_messages.receipt(record.id, sent.listener, sent.error, sent.at)
     return web.json_response({})
+
+
+@routes.add("POST", "/api/v1/agent/asks/{id}/settled", Role.AGENT)
+async def settled_in_client(request: web.Request, daemon: Daemon) -> web.Response:
+    sent = await read_model(request, Settlement)
+    ask = daemon.asks.settle_in_client(request.match_info["id"], ran=sent.ran)
+    return await deliver(request, daemon, ask, result_of(ask))
+
+
+@routes.add("GET", "/api/v1/agent/viewers", Role.AGENT)
+async def viewers(request: web.Request, daemon: Daemon) -> web.Response:
+    return web.json_response({"present": daemon.viewers.present.is_set() or daemon.presence.away})
 
 
 @routes.add("GET", "/api/v1/agents", Role.OWNER)

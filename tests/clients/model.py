@@ -35,6 +35,27 @@ def values_in(value):
             yield from values_in(inner)
 
 
+class Refusal(Exception):
+    """The provider answers with an error that is not worth a retry."""
+
+
+def anthropic_stream(model, call, text):
+    """A message with the call, which is an id, a name and arguments, or else with the text."""
+    if call:
+        opening = {"type": "tool_use", "id": call[0], "name": call[1], "input": {}}
+        rest = {"type": "input_json_delta", "partial_json": json.dumps(call[2])}
+    else:
+        opening, rest = {"type": "text", "text": ""}, {"type": "text_delta", "text": text}
+    usage = {"input_tokens": 10, "output_tokens": 10}
+    message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant", "model": model}
+    yield {"type": "message_start", "message": message | {"content": [], "usage": usage}}
+    yield {"type": "content_block_start", "index": 0, "content_block": opening}
+    yield {"type": "content_block_delta", "index": 0, "delta": rest}
+    yield {"type": "content_block_stop", "index": 0}
+    yield {"type": "message_delta", "delta": {"stop_reason": "tool_use" if call else "end_turn"}, "usage": usage}
+    yield {"type": "message_stop"}
+
+
 class ScriptedModel(ThreadingHTTPServer):
     """`received` is the part of a request that holds the tool's result, images included, in the vendor's own shape."""
 
@@ -68,19 +89,8 @@ class ScriptedModel(ThreadingHTTPServer):
 
     def anthropic(self, request):
         self._keep([found for found in objects_in(request["messages"]) if found.get("tool_use_id") == CALL])
-        if name := self._choose(request.get("tools")):
-            opening = {"type": "tool_use", "id": CALL, "name": name, "input": {}}
-            rest = {"type": "input_json_delta", "partial_json": json.dumps(self.arguments)}
-        else:
-            opening, rest = {"type": "text", "text": ""}, {"type": "text_delta", "text": GOODBYE}
-        usage = {"input_tokens": 10, "output_tokens": 10}
-        message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant", "model": request["model"]}
-        yield {"type": "message_start", "message": message | {"content": [], "usage": usage}}
-        yield {"type": "content_block_start", "index": 0, "content_block": opening}
-        yield {"type": "content_block_delta", "index": 0, "delta": rest}
-        yield {"type": "content_block_stop", "index": 0}
-        yield {"type": "message_delta", "delta": {"stop_reason": "tool_use" if name else "end_turn"}, "usage": usage}
-        yield {"type": "message_stop"}
+        name = self._choose(request.get("tools"))
+        return anthropic_stream(request["model"], name and (CALL, name, self.arguments), GOODBYE)
 
     def responses(self, request):
         response = {"id": f"resp_{uuid.uuid4().hex}"}
@@ -139,12 +149,17 @@ class _Handler(BaseHTTPRequestHandler):
             return
         model.requests.append(request)
         model.on_request(request)
-        stream = "".join(
-            (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n"
-            for event in api(request)
-        )
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
+        try:
+            stream = "".join(
+                (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n"
+                for event in api(request)
+            )
+            status, kind = 200, "text/event-stream"
+        except Refusal as refusal:
+            stream = json.dumps({"type": "error", "error": {"type": "invalid_request_error", "message": str(refusal)}})
+            status, kind = 400, "application/json"
+        self.send_response(status)
+        self.send_header("Content-Type", kind)
         self.end_headers()
         self.wfile.write(stream.encode())
 

@@ -202,11 +202,18 @@ def test_a_call_approved_in_claude_code_is_withdrawn(shared, tmp_path):
     assert shared.details(ask_id)["status"] == "cancelled"
 
 
-def test_an_ask_that_nobody_can_see_is_left_to_the_client(askd):
+def test_a_prompt_waits_for_an_inbox_unless_it_hides_the_clients_own(askd):
     askd.configure(autoOpenBrowser=True)
-    done = askd.run("hook", "codex", input=json.dumps(BASH))
-    assert (done.returncode, done.stdout) == (0, "")
-    assert [ask["status"] for ask in askd.asks()] == ["cancelled"]
+    (event := askd.root / "event.json").write_text(json.dumps(BASH))
+    brisk = "from ask_daemon.hooks import asking; asking.UNSEEN_SECONDS = 0; import ask_daemon.cli.__main__"
+    with event.open() as one, event.open() as other:
+        claude = askd.spawn(sys.executable, "-c", brisk, "hook", "claude-code", stdin=one)
+        ask_id = askd.waiting()
+        codex = askd.spawn(sys.executable, "-c", brisk, "hook", "codex", stdin=other)
+    assert (codex.wait(PATIENCE), codex.stdout.read()) == (0, b"")
+    assert [ask["status"] for ask in askd.asks()] == ["open", "cancelled"]
+    askd.answer(ask_id, approved=True)
+    assert b'"allow"' in claude.stdout.read()
 
 
 def test_the_hook_rides_through_a_crash(askd):

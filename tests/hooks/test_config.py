@@ -14,11 +14,9 @@ from tests.support.sandbox import ROOT
 @pytest.mark.parametrize("command", [["askd"], ["/a b/askd"], ["/bin/python", "-m", "ask_daemon.cli"]])
 def test_entries_are_recognised_and_outlast_the_hook(command):
     entries = entries_for(load("claude-code"), command)
-    assert list(entries) == ["PreToolUse", "PermissionRequest"]
-    for (entry,) in entries.values():
-        assert is_ours(entry)
-        assert entry["hooks"][0]["timeout"] > HOOK_WAIT_SECONDS
-    assert list(entries_for(load("codex"), command)) == ["PermissionRequest"]
+    assert all(is_ours(entry) for listed in entries.values() for entry in listed)
+    for event in ("PreToolUse", "PermissionRequest", "Stop"):
+        assert all(HOOK_WAIT_SECONDS < entry["hooks"][0]["timeout"] < 2**31 / 1000 for entry in entries[event])
     assert entries_for(load("gemini"), command) == {}
 
 

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from ask_daemon.hooks.files import permission_request, project_root
 from ask_daemon.integrations import load
 from ask_daemon.integrations.base import ToolCall
-from ask_daemon.integrations.clients.claude_code import CallWatch
+from ask_daemon.integrations.claude_session import CallWatch
 from ask_daemon.integrations.prompts import ASKING_TOOLS
 from ask_daemon.model.action import PermissionRequest
 from ask_daemon.render.actions import describe

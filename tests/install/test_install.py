@@ -111,7 +111,7 @@ def test_other_hooks_stay_and_hooks_can_go_alone(machine):
     theirs = {"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "lint"}]}]}}
     path = machine.write(".claude/settings.json", json.dumps(theirs, indent=2))
     machine.change("install", "claude-code", "--hooks")
-    assert [len(entries) for entries in read(path)["hooks"].values()] == [2, 1]
+    assert [entry["matcher"] for entry in read(path)["hooks"]["PreToolUse"]] == ["Bash", "AskUserQuestion"]
     machine.change("uninstall", "--hooks")
     assert read(path)["hooks"] == theirs["hooks"]
     assert "askd" in read(machine.home / ".claude.json")["mcpServers"]

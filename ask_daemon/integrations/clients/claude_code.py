@@ -3,7 +3,9 @@
 import contextlib
 import json
 import os
-from collections.abc import Iterator
+import re
+import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from ask_daemon.integrations.base import (
@@ -16,29 +18,50 @@ from ask_daemon.integrations.base import (
     Hooks,
     Integration,
     Json,
+    Listener,
+    Origin,
     Prompt,
     Questions,
+    Report,
+    State,
     Timeout,
     ToolCall,
     WaitBudget,
+    text_in,
 )
-from ask_daemon.integrations.calls import PLAN_TOOL, QUESTION_TOOL, plan_in
+from ask_daemon.integrations.calls import PLAN_TOOL, QUESTION_TOOL, SHELL_LANGUAGES, plan_in
+from ask_daemon.integrations.claude_session import (
+    CallWatch,
+    QueueWatch,
+    SessionWatch,
+    client_pid,
+    config_folder,
+    read_status,
+)
+from ask_daemon.integrations.clock import start_time
 from ask_daemon.integrations.folders import from_variable
-from ask_daemon.integrations.prompts import WAITING, hook_output, note_text, permission_output, read_permission_request
+from ask_daemon.integrations.prompts import (
+    ASYNC,
+    REPORT_SECONDS,
+    WAITING,
+    hook_output,
+    note_text,
+    permission_output,
+    read_call_end,
+    read_permission_request,
+)
 from ask_daemon.model.errors import Invalid
 from ask_daemon.model.results import answer_lines
 
-TRANSCRIPT_TAIL_BYTES = 4 * 1024 * 1024
-
-
-def _folder() -> Path:
-    return from_variable("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
+WAKE = 2  # the exit status with which an `asyncRewake` hook starts a turn
+# A hook runs after each call of these, so the tools that only read, and are called most, are left out.
+NOTED_TOOLS = "^(Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit|WebFetch|WebSearch|mcp__.*)$"
 
 
 def _servers_file(project: Path | None) -> Path:
     if project:
         return project / ".mcp.json"
-    older = _folder() / ".config.json"
+    older = config_folder() / ".config.json"
     if os.path.isfile(older) and older.stat().st_size:
         return older
     return from_variable("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json"
@@ -46,7 +69,7 @@ def _servers_file(project: Path | None) -> Path:
 
 def _settings_file(project: Path | None) -> Path:
     """In a project, the file that is not shared: approvals are each person's own, and so is the path of a hook."""
-    return project / ".claude/settings.local.json" if project else _folder() / "settings.json"
+    return project / ".claude/settings.local.json" if project else config_folder() / "settings.json"
 
 
 def _read_questions(event: Json) -> Prompt | None:
@@ -69,12 +92,22 @@ def _read_questions(event: Json) -> Prompt | None:
         }
         return hook_output(event, {"permissionDecision": "allow", "updatedInput": event["tool_input"] | filled})
 
-    return Prompt(Questions(questions), decide, CallWatch(event).has_finished)
+    return Prompt(Questions(questions), decide, CallWatch(event).is_settled, hides_own_prompt=True)
 
 
 def _read_permission_request(event: Json) -> Prompt | None:
     prompt = _read_plan(event) if event.get("tool_name") == PLAN_TOOL else read_permission_request(event)
-    return prompt._replace(settled_in_client=CallWatch(event).has_finished) if prompt else None
+    if not prompt:
+        return None
+    return prompt._replace(settled_in_client=CallWatch(event).is_settled, hides_own_prompt=not _is_attended())
+
+
+def _read_followed_request(event: Json) -> Prompt | None:
+    """Where the hook that runs after a call is installed too, and can tell the model of a note or an edit."""
+    prompt = _read_permission_request(event)
+    if prompt and re.match(NOTED_TOOLS, tool := event["tool_name"]):
+        return prompt._replace(accepts=Accepts(note=True, edit="command" if tool in SHELL_LANGUAGES else None))
+    return prompt
 
 
 def _read_plan(event: Json) -> Prompt | None:
@@ -89,9 +122,15 @@ def _read_plan(event: Json) -> Prompt | None:
         # Claude Code keeps its dialog up unless the input comes back. The model gets only the plan in it.
         note = note_text(result["answers"][0], result)
         approved = f"{plan.rstrip()}\n\n## The user's note on approving this plan\n\n{note}\n" if note else plan
-        return permission_output(event, result, updatedInput=given | {"plan": approved})
+        mode = result["answers"][0].get("mode")
+        switch = {"updatedPermissions": [{"type": "setMode", "mode": mode, "destination": "session"}]} if mode else {}
+        return permission_output(event, result, updatedInput=given | {"plan": approved}, **switch)
 
-    return Prompt(ToolCall(PLAN_TOOL, given | {"plan": plan}), decide, accepts=Accepts(note=True))
+    return Prompt(
+        ToolCall(PLAN_TOOL, given | {"plan": plan}),
+        decide,
+        accepts=Accepts(note=True, modes=("default", "acceptEdits")),
+    )
 
 
 def _read_plan_file(path: object) -> str:
@@ -102,46 +141,105 @@ def _read_plan_file(path: object) -> str:
     return ""
 
 
-class CallWatch:
-    """Notices that a prompt was approved in Claude Code itself, which leaves the hook running and does not tell it.
+def _is_attended() -> bool:
+    """False under `claude -p`, which waits for every hook and has no prompt of its own."""
+    is_scripted = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
+    return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED", "0" if is_scripted else "1") != "0"
 
-    It follows the transcript, whose format is the client's own, so whatever is not understood is skipped.
-    """
 
-    def __init__(self, event: Json) -> None:
-        self._call = (event.get("tool_name"), event.get("tool_input"))
-        self._pending: set[str] = set()
-        self._offset = 0
-        self._path = Path(str(event.get("transcript_path")))
-        with contextlib.suppress(OSError, ValueError):
-            if agent := event.get("agent_id"):
-                self._path = self._path.with_suffix("") / "subagents" / f"agent-{agent}.jsonl"
-            self._offset = max(0, self._path.stat().st_size - TRANSCRIPT_TAIL_BYTES)
-        self.has_finished()  # results that are there already belong to earlier calls
+def _origin(event: Json) -> Origin:
+    return Origin(text_in(event, "session_id"), client_pid() or os.getppid(), os.environ)
 
-    def has_finished(self) -> bool:
-        """The hook is not told the call's id, so this waits until no call like it lacks a result."""
-        finished = False
-        for block in self._new_blocks():
-            if block.get("type") == "tool_use" and (block.get("name"), block.get("input")) == self._call:
-                self._pending.add(str(block.get("id")))
-            elif block.get("type") == "tool_result" and (call := str(block.get("tool_use_id"))) in self._pending:
-                self._pending.remove(call)
-                finished = True
-        return finished and not self._pending
 
-    def _new_blocks(self) -> Iterator[Json]:
-        try:
-            with self._path.open("rb") as file:
-                file.seek(self._offset)
-                *lines, _unfinished = file.read().split(b"\n")
-        except (OSError, ValueError):
-            return
-        for line in lines:
-            self._offset += len(line) + 1
-            with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError):
-                yield from (block for block in json.loads(line)["message"]["content"] if isinstance(block, dict))
+def _report(event: Json, state: State | None) -> Report:
+    return Report(state, title=text_in(event, "session_title"), alone=bool(client_pid()) and _is_attended())
 
+
+def _read_start(event: Json) -> Report:
+    if event.get("source") == "compact":  # which can be in the middle of a turn
+        return _report(event, None)
+    return _report(event, "idle")._replace(at=start_time() - 0.02)  # a first prompt can come in the same clock tick
+
+
+def _read_submission(event: Json) -> Report:
+    prompt = text_in(event, "prompt")
+    is_notice = bool(prompt and prompt.startswith("<task-notification>"))
+    return _report(event, "working")._replace(prompt=None if is_notice else prompt)
+
+
+def _background_tasks(event: Json) -> list[Json]:
+    tasks = event.get("background_tasks")
+    tasks = [task for task in tasks if isinstance(task, dict)] if isinstance(tasks, list) else []
+    return [task for task in tasks if task.get("status", "running") in ("running", "pending")]
+
+
+def _read_stop(event: Json) -> Report:
+    """A subagent will report back. A command, such as a server, may run for ever while the agent waits for a reply."""
+    message = text_in(event, "last_assistant_message")
+    if any(task.get("type") in ("subagent", "workflow") for task in _background_tasks(event)):
+        # Only its status tells of their end if they are stopped.
+        return _report(event, "working" if read_status() else "idle")._replace(last_message=message)
+    return _report(event, "idle")._replace(last_message=message, finished=_is_attended())
+
+
+def _read_failure(event: Json) -> Report | None:
+    if event.get("agent_id"):
+        return None
+    message = text_in(event, "last_assistant_message") or text_in(event, "error_details") or text_in(event, "error")
+    return _report(event, "idle")._replace(last_message=message, finished=_is_attended())
+
+
+def _read_notification(event: Json) -> Report | None:
+    """It comes seconds late, so it counts only where the status cannot be read."""
+    states: dict[object, State] = {"idle_prompt": "idle", "permission_prompt": "waiting"}
+    state = states.get(text_in(event, "notification_type"))
+    return _report(event, state) if state and not read_status() else None
+
+
+def _wake(text: str) -> int:
+    print(f"A message sent through askd:\n\n{text}", file=sys.stderr, flush=True)
+    return WAKE
+
+
+def _continue_turn(text: str) -> int:
+    print(json.dumps({"decision": "block", "reason": f"The user replied through askd:\n\n{text}"}), flush=True)
+    return 0
+
+
+def _read_held_stop(event: Json) -> Listener | None:
+    """Holding a turn would keep back the results of its background tasks."""
+    if not _is_attended() or _background_tasks(event) or event.get("session_crons"):
+        return None
+    report = Report("idle", takes_messages=True)
+    return Listener(_continue_turn, report, holds_turn=True, gives_way=QueueWatch(event).has_input)
+
+
+def _listening(name: str, read: Callable[[Json], Report]) -> tuple[Hook, Hook]:
+    """The hook that reports this event and then listens, and one that only reports it."""
+
+    def read_and_listen(event: Json) -> Listener | Report:
+        report, watch = read(event), SessionWatch(event)
+        report = report._replace(title=report.title or watch.title, takes_messages=_is_attended())
+        return Listener(_wake, report, when_idle=True, watch=watch.changes) if _is_attended() else report
+
+    options = ASYNC | {"asyncRewake": True, "rewakeSummary": "A message from askd", "rewakeMessage": "askd:"}
+    return Hook(name, read_and_listen, role="listen", options=options), Hook(name, read, is_written=False)
+
+
+_HOOKS = (
+    Hook("PreToolUse", _read_questions, QUESTION_TOOL, options=WAITING),
+    Hook("PermissionRequest", _read_followed_request, role="ask", options=WAITING),
+    Hook("PermissionRequest", _read_permission_request, is_written=False),
+    Hook("PostToolUse", read_call_end, NOTED_TOOLS, timeout=REPORT_SECONDS),
+    Hook("PostToolUseFailure", read_call_end, NOTED_TOOLS, timeout=REPORT_SECONDS),
+    *_listening("SessionStart", _read_start),
+    *_listening("UserPromptSubmit", _read_submission),
+    *_listening("Stop", _read_stop),
+    Hook("Stop", _read_held_stop, role="hold"),
+    Hook("StopFailure", _read_failure, timeout=REPORT_SECONDS, options=ASYNC),
+    Hook("Notification", _read_notification, "idle_prompt|permission_prompt", timeout=REPORT_SECONDS, options=ASYNC),
+    Hook("SessionEnd", lambda event: Report("ended"), timeout=REPORT_SECONDS),
+)
 
 CLIENT = Integration(
     "claude-code",
@@ -161,15 +259,10 @@ CLIENT = Integration(
     marks_messages=True,
     hooks=Hooks(
         _settings_file,
-        (
-            Hook("PreToolUse", _read_questions, QUESTION_TOOL, options=WAITING),
-            Hook("PermissionRequest", _read_permission_request, options=WAITING),
-        ),
-        note=(
-            "Restart Claude Code. Its questions and permission prompts then come to the inbox; "
-            "decline one there to answer it in Claude Code."
-        ),
+        _HOOKS,
+        note=("Restart Claude Code. Its questions, permission prompts and finished turns then come to the inbox."),
         project_variable="CLAUDE_PROJECT_DIR",
         uses_git_bash=True,
+        origin=_origin,
     ),
 )

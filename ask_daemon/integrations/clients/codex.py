@@ -1,23 +1,31 @@
 """Codex."""
 
+import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from ask_daemon.integrations.base import (
     OWNER_TOOLS,
+    Accepts,
+    CallEnded,
     Hook,
     Hooks,
     Integration,
     Json,
+    Listener,
+    Origin,
     Prompt,
+    Report,
     Timeout,
     ToolCall,
     WaitBudget,
+    text_in,
 )
 from ask_daemon.integrations.calls import PATCH_TOOL
 from ask_daemon.integrations.codex_patches import applies_in_cwd
 from ask_daemon.integrations.folders import from_variable
-from ask_daemon.integrations.prompts import WAITING, read_permission_request
+from ask_daemon.integrations.prompts import ASYNC, REPORT_SECONDS, WAITING, read_call_end, read_permission_request
 
 
 def _folder(project: Path | None) -> Path:
@@ -39,6 +47,68 @@ def _read_permission_request(event: Json) -> Prompt | None:
     return prompt
 
 
+def _read_followed_request(event: Json) -> Prompt | None:
+    """Where the hooks that hear of the call's end, and of the turn's, are installed too."""
+    prompt = _read_permission_request(event)
+    return prompt._replace(accepts=Accepts(note=True), reports_waiting=True) if prompt else None
+
+
+def _read_call_end(event: Json) -> CallEnded:
+    return read_call_end(event)._replace(report=None if event.get("agent_id") else Report("working"))
+
+
+def _origin(event: Json) -> Origin:
+    """The hook's variables are those of whichever terminal started the server."""
+    return Origin(text_in(event, "session_id"), os.getppid())
+
+
+def _read_submission(event: Json) -> Report | None:
+    return None if event.get("agent_id") else Report("working", prompt=text_in(event, "prompt"))
+
+
+def _read_stop(event: Json) -> Report | None:
+    return None if event.get("agent_id") else Report("idle", text_in(event, "last_assistant_message"), finished=True)
+
+
+def _read_interrupt(event: Json) -> Report | None:
+    return None if event.get("agent_id") else Report("idle")
+
+
+def _listening(name: str, read: Callable[[Json], Report | None]) -> tuple[Hook, Hook]:
+    """The hook that reports this event and then listens, and one that only reports it."""
+
+    def read_and_listen(event: Json) -> Listener | Report | None:
+        from ask_daemon.integrations.codex_session import SessionWatch, interface_of, queue
+
+        if not (report := read(event)) or not (session := text_in(event, "session_id")):
+            return None
+        # With no terminal, `codex queue` would start a turn that nobody watches.
+        if not (interface := interface_of(event, was_typed=name == "UserPromptSubmit")):
+            return report._replace(takes_messages=False)
+        if not interface.is_alive():
+            return Report("ended")
+        return Listener(
+            lambda text: queue(session, text),
+            report._replace(takes_messages=True, alone=interface.is_certain and not report.finished),
+            when_idle=True,
+            watch=SessionWatch(event, interface, _folder(None)).changes,
+            origin=Origin(session, os.getppid(), interface.environ(), interface.pid),
+        )
+
+    return Hook(name, read_and_listen, role="listen", options=ASYNC), Hook(name, read, is_written=False)
+
+
+_LONGEST_AT_AN_END = 3  # seconds; Codex warns of a longer timeout for these events
+_HOOKS = (
+    Hook("PermissionRequest", _read_followed_request, role="ask", options=WAITING),
+    Hook("PermissionRequest", _read_permission_request, is_written=False),
+    Hook("PostToolUse", _read_call_end, timeout=REPORT_SECONDS),
+    *_listening("UserPromptSubmit", _read_submission),
+    *_listening("Stop", _read_stop),
+    Hook("Interrupt", _read_interrupt, timeout=_LONGEST_AT_AN_END, options=ASYNC),
+    Hook("SessionEnd", lambda event: Report("ended"), timeout=_LONGEST_AT_AN_END),
+)
+
 CLIENT = Integration(
     "codex",
     "Codex",
@@ -56,7 +126,8 @@ CLIENT = Integration(
     },
     hooks=Hooks(
         lambda project: _folder(project) / "hooks.json",
-        (Hook("PermissionRequest", _read_permission_request, options=WAITING),),
+        _HOOKS,
+        origin=_origin,
         note=(
             "Codex skips a hook until you trust it: start Codex, run /hooks, and trust askd's. "
             "Do so again whenever its command changes."

@@ -1,0 +1,133 @@
+"""What Claude Code tells no hook, but writes down: Esc, an answer in its own terminal, a new title."""
+
+import contextlib
+import os
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from ask_daemon.integrations.base import Json, Report, State, text_in
+from ask_daemon.integrations.clock import start_time
+from ask_daemon.integrations.folders import from_variable
+from ask_daemon.integrations.transcripts import Transcript
+from ask_shim.files import read_object
+
+CALL_TAIL_BYTES = 4 * 1024 * 1024
+TITLE_TAIL_BYTES = 256 * 1024
+SETTLE_SECONDS = 0.5  # the status is "busy" for a moment between two prompts
+WAITING_SECONDS = 2  # it is "waiting" for a moment even if a rule allows the call
+_STATES: dict[str, State] = {"busy": "working", "waiting": "waiting", "idle": "idle", "shell": "idle"}
+
+
+def config_folder() -> Path:
+    return from_variable("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
+
+
+def client_pid() -> int | None:
+    pid = os.environ.get("CLAUDE_PID", "")
+    return int(pid) if pid.isdecimal() else None
+
+
+class Status(NamedTuple):
+    session: str
+    state: State | None  # None while the person has a menu open
+    since: float
+
+
+def read_status() -> Status | None:
+    """From the file that each running Claude Code keeps about itself."""
+    stored = read_object(str(config_folder() / "sessions" / f"{client_pid()}.json"))
+    session, since = text_in(stored, "sessionId"), stored.get("statusUpdatedAt")
+    if not session or not isinstance(since, int | float):
+        return None
+    state = None if stored.get("waitingFor") == "dialog open" else _STATES.get(str(stored.get("status")))
+    return Status(session, state, since / 1000)
+
+
+class SessionWatch:
+    """Reports what changes after the event."""
+
+    def __init__(self, event: Json) -> None:
+        self._session, self._known_until = event.get("session_id"), start_time()
+        self._was_current = False
+        self._transcript = Transcript(str(event.get("transcript_path")), TITLE_TAIL_BYTES)
+        self._titles: dict[str, str] = {}
+        self.title = self._read_title()
+
+    def changes(self) -> Report | None:
+        if status := read_status():
+            if status.session != self._session:
+                # At a conversation's start, the file can still name the one before.
+                has_gone = self._was_current or status.since > self._known_until + WAITING_SECONDS
+                return Report("ended", at=status.since) if has_gone else None
+            self._was_current = True
+            is_steady = status.state != "waiting" or time.time() > status.since + WAITING_SECONDS
+            if status.state and status.since > self._known_until and is_steady:
+                self._known_until = status.since
+                return Report(status.state, at=status.since)
+        if (title := self._read_title()) != self.title:
+            self.title = title
+            return Report(title=title, at=time.time())
+        return None
+
+    def _read_title(self) -> str | None:
+        for entry in self._transcript.new_entries('-title"'):
+            self._titles |= {key: title for key in ("customTitle", "aiTitle") if (title := text_in(entry, key))}
+        return self._titles.get("customTitle") or self._titles.get("aiTitle")
+
+
+class QueueWatch:
+    """Notices input that waits behind a held turn, as when the person types in the terminal."""
+
+    def __init__(self, event: Json) -> None:
+        self._transcript = Transcript(str(event.get("transcript_path")), 0)
+
+    def has_input(self) -> bool:
+        entries = self._transcript.new_entries('"queue-operation"')
+        return any(entry.get("operation") == "enqueue" for entry in entries)
+
+
+class CallWatch:
+    """Notices that a prompt was approved in Claude Code itself, which leaves the hook running and does not tell it."""
+
+    def __init__(self, event: Json) -> None:
+        self._call = (event.get("tool_name"), event.get("tool_input"))
+        self._pending: set[str] = set()
+        path = str(event.get("transcript_path"))
+        if agent := event.get("agent_id"):
+            path = os.path.join(os.path.splitext(path)[0], "subagents", f"agent-{agent}.jsonl")
+        # A subagent's prompt need not be the one on the screen.
+        self._is_on_screen = not agent and event.get("hook_event_name") == "PermissionRequest"
+        self._transcript = Transcript(path, CALL_TAIL_BYTES)
+        self._is_first_look = True
+
+    def is_settled(self) -> bool:
+        status = read_status() if self._is_on_screen else None
+        if (
+            status
+            and status.state in ("working", "idle")
+            and start_time() < status.since < time.time() - SETTLE_SECONDS
+        ):
+            return True
+        return self.has_finished()
+
+    def has_finished(self) -> bool:
+        """The hook is not told the call's id, so this waits until no call like it lacks a result.
+
+        Results that are there at the first look belong to earlier calls.
+        """
+        finished = False
+        for entry in self._transcript.new_entries('"tool_'):
+            with contextlib.suppress(LookupError, TypeError):
+                for block in entry["message"]["content"]:
+                    finished |= isinstance(block, dict) and self._ends_the_call(block)
+        was_first_look, self._is_first_look = self._is_first_look, False
+        return finished and not self._pending and not was_first_look
+
+    def _ends_the_call(self, block: Json) -> bool:
+        if block.get("type") == "tool_use" and (block.get("name"), block.get("input")) == self._call:
+            self._pending.add(str(block.get("id")))
+        elif block.get("type") == "tool_result" and (call := str(block.get("tool_use_id"))) in self._pending:
+            self._pending.remove(call)
+            return True
+        return False

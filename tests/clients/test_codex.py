@@ -1,0 +1,115 @@
+"""Codex in its terminal interface, followed by the hooks that `askd install --hooks` wrote."""
+
+import subprocess
+
+import pytest
+
+from tests.clients.conversation import Stall
+from tests.clients.model import Refusal
+from tests.clients.terminal import Terminal
+from tests.support.agents import listed
+from tests.support.waiting import until
+
+pytestmark = pytest.mark.timeout(600)
+
+
+@pytest.fixture
+def codex(askd):
+    with Terminal(askd, "codex") as terminal:
+        yield terminal.start()
+
+
+def test_its_state_never_sticks_and_a_reply_reaches_the_model(askd, codex):
+    codex.enter("Tidy the shop", "Which shelf?", "Done.")
+    first = codex.agent("idle", title="Tidy the shop", lastMessage="Which shelf?", canReply=True)
+    assert len(listed(askd)) == 1  # its shim has joined it
+    codex.tell("--the top one")
+    codex.heard("--the top one")
+    codex.agent("idle", lastMessage="Done.")
+
+    codex.enter("Think hard", Stall())
+    codex.agent("working")
+    codex.press("Escape")
+    codex.agent("idle", canReply=True)
+
+    codex.enter("Try this", Refusal("No credit"))
+    until(lambda: "No credit" in codex.agent("idle")["lastMessage"], "the error")
+
+    askd.await_successor(askd.kill())
+    codex.tell("After the crash")
+    codex.heard("After the crash")
+    codex.agent("idle", lastMessage="Finished.")
+    until(lambda: len(codex.hooks()) == 1, "one listener to be left")
+
+    codex.enter("/new")
+    until(lambda: "Tidy the shop" not in codex.screen, "the new conversation")
+    codex.enter("Something else")
+    codex.agent("idle", title="Something else")
+    assert codex.tell("Too late", first).status == 409
+
+
+def test_each_conversation_ends_with_its_own_terminal(askd, codex):
+    def panes():
+        return {agent["title"]: agent["terminal"].split()[1] for agent in codex.agents if agent["lastMessage"]}
+
+    first_pane, first = codex.pane, codex.process
+    codex.enter("First")
+    until(lambda: panes() == {"First": first_pane}, "the first agent")
+    codex.start().enter("Second")
+    until(lambda: panes() == {"First": first_pane, "Second": codex.pane}, "both agents")
+    (ending,) = [agent for agent in codex.agents if agent["title"] == "First"]
+    first.kill()
+    until(lambda: panes() == {"Second": codex.pane}, "its end", seconds=5)
+    assert codex.tell("Too late", ending).status == 409
+
+    codex.start("resume", askd.sql(f"SELECT body ->> 'session' FROM agents WHERE id = '{ending['id']}'")[0][0])
+    codex.enter("Back again")
+    until(lambda: panes().get("First") == codex.pane, "the resumed agent")
+
+
+def test_a_note_goes_with_an_approval_and_a_prompt_can_be_handed_back(askd, codex):
+    codex.enter("Make it", codex.shell("touch one"))
+    askd.answer(askd.waiting(), approved=True, note="Keep it small")
+    codex.heard("Keep it small")
+    codex.agent("idle")
+
+    codex.enter("Make another", codex.shell("touch two"))
+    ask_id = askd.waiting()
+    codex.see("askd answer")
+    askd.owner("POST", f"/api/v1/asks/{ask_id}/decline", {})
+    codex.see("Would you like to run")
+    codex.agent("waiting", asks=[])
+    codex.press("Enter")
+    until(lambda: askd.details(ask_id).get("ran"), "the record of the run")
+    codex.agent("idle")
+
+    codex.enter("Make a third", codex.shell("touch three"))
+    askd.waiting()
+    codex.press("Escape")
+    codex.agent("idle", asks=[])
+
+    askd.run("stop")
+    codex.enter("Make a fourth", codex.shell("touch four"), "All made.")
+    codex.see("Would you like to run")
+    codex.press("Enter")
+    codex.see("All made.")
+    assert not askd.runtime
+    assert sorted(path.name for path in askd.project.iterdir()) == ["four", "one", "two"]
+
+
+def test_a_rule_serves_its_repeat_and_claude_code_in_another_worktree(askd):
+    other = askd.root / "other"
+    git = ["git", "-C", askd.project, "-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    for words in (["init"], ["commit", "--allow-empty", "-m", "First"], ["worktree", "add", other]):
+        subprocess.run([*git, *words], env=askd.environ(), check=True, capture_output=True)
+
+    with Terminal(askd, "codex") as codex:
+        codex.start().enter("Make them", codex.shell("mkdir one"), codex.shell("mkdir two"), "Made.")
+        answer = {"answers": [{"id": "q1", "approved": True}], "remember": {"scope": "project", "pattern": "mkdir *"}}
+        assert askd.owner("POST", f"/api/v1/asks/{askd.waiting()}/answer", answer).status == 200
+        codex.agent("idle", lastMessage="Made.")
+    with Terminal(askd, "claude-code", other) as claude:
+        claude.start().enter("Make one more", claude.shell("mkdir three"), "Made.")
+        claude.agent("idle", lastMessage="Made.")
+    assert all(path.is_dir() for path in (askd.project / "one", askd.project / "two", other / "three"))
+    assert [askd.details(ask["id"])["via"] for ask in askd.asks()] == ["api", "rule", "rule"]
