@@ -55,7 +55,7 @@ def agents(everything: bool, as_json: bool) -> None:
             say(f"{'':25}{excerpt(agent['lastMessage'], 95)}")
 
 
-@click.command()
+@click.command(context_settings={"allow_interspersed_args": False})  # TEXT may have words such as --force
 @click.argument("name", metavar="AGENT", shell_complete=agent_ids)
 @click.argument("words", metavar="TEXT", nargs=-1, required=True)
 def tell(name: str, words: tuple[str, ...]) -> None:

@@ -94,11 +94,9 @@ def _markdown_in(ask: dict[str, Any]) -> list[str]:
 @click.option("--reason", help="Tell the agent why.")
 def decline(ask_id: str, reason: str | None) -> None:
     """Decline to answer an ask."""
-    client, ask_id = Client(owner=True), whole_id(ask_id)
-    ask = client.request("GET", ask_path(ask_id, "/details"))
-    if ask["status"] == "open" and not ask["form"]["allowDecline"]:
-        raise Invalid("This ask cannot be declined: its agent wants an answer. `askd cancel` withdraws it.")
-    client.request("POST", ask_path(ask_id, "/decline"), {"reason": reason}, {"Askd-Via": "terminal"})
+    Client(owner=True).request(
+        "POST", ask_path(whole_id(ask_id), "/decline"), {"reason": reason}, {"Askd-Via": "terminal"}
+    )
     say("Declined.")
 
 

@@ -100,17 +100,7 @@ class History:
 
     def index(self, ask: Ask) -> None:
         """In place of filing, for a call that a rule allowed: it is found by its title, and gets no audit files."""
-        agent = ask.agent
-        self._table.file(
-            [
-                (
-                    ask,
-                    "\n".join(
-                        filter(None, [ask.title, agent.name, agent.title, agent.host, agent.project, agent.branch])
-                    ),
-                )
-            ]
-        )
+        self._table.file([(ask, "\n".join([ask.title, *_agent_words(ask)]))])
 
     async def _batches(self, query: Query) -> AsyncIterator[list[Summary]]:
         before = None
@@ -152,10 +142,15 @@ class History:
             await asyncio.sleep(PRUNE_EVERY_SECONDS)
 
 
+def _agent_words(ask: Ask) -> list[str]:
+    agent = ask.agent
+    return list(filter(None, [agent.name, agent.title, agent.host, agent.project, agent.branch]))
+
+
 def _searchable(ask: Ask) -> str:
-    form, agent = ask.form, ask.agent
+    form = ask.form
     reason = ask.response.reason if ask.response else None
-    parts = [form.title, form.subtitle, agent.name, agent.project, agent.branch, reason]
+    parts = [form.title, form.subtitle, *_agent_words(ask), reason]
     parts += [text for question in form.questions for text in (question.header, question.text, question.help)]
     parts += [
         text for question, answer in ask.answered for text in (describe(question, answer), answer.note, answer.text)

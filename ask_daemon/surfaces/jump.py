@@ -33,7 +33,7 @@ tell application "iTerm2"
 repeat with theWindow in windows
 repeat with theTab in tabs of theWindow
 repeat with theSession in sessions of theTab
-if unique id of theSession is item 1 of argv then
+if id of theSession is item 1 of argv then
 select theSession
 select theTab
 select theWindow
@@ -126,7 +126,7 @@ def jump(record: AgentRecord, environ: Mapping[str, str]) -> None:
             *(f"in {one}" for one in (record.path, place(record.terminal)) if one),
         ]
         known = ", ".join(filter(None, where))
-        raise Conflict("askd cannot bring up this agent's terminal." + (f" It runs {known}." if known else ""))
+        raise Conflict("This agent's terminal cannot be brought up." + (f" It runs {known}." if known else ""))
     if _is_in_tmux(values := _checked(record.terminal)):
         _jump_in_tmux(values["TMUX"], values["TMUX_PANE"], environ)
     elif command := focus_command(record.terminal):

@@ -13,7 +13,7 @@ from prompt_toolkit.layout.processors import BeforeInput, TabsProcessor
 from rich.console import Group
 from rich.rule import Rule
 
-from ask_daemon.render.agents import entry_label
+from ask_daemon.render.agents import entry_label, entry_state
 from ask_daemon.tui import agents, captions
 from ask_daemon.tui.agents import Entry
 from ask_daemon.tui.lines import Lines, lines_of
@@ -31,6 +31,7 @@ class AgentScreen:
         self._pointed_id: str | None = None  # by id, since the order changes
         self._problem = ""
         self._is_sending = False
+        self._sent: str | None = None  # to the open agent
         self._drafts: dict[str, str] = {}
         self._pager = Pager()
         self._drawn: tuple[object, Lines] = (None, [])
@@ -62,6 +63,14 @@ class AgentScreen:
         return self._list.opened or next(
             (one for one in entries if one["id"] == self._pointed_id), entries[0] if entries else None
         )
+
+    def give_way(self) -> None:
+        """Once a reply from here has arrived, a waiting ask takes the screen."""
+        last = ((self._list.opened or {}).get("messages") or [{}])[-1]
+        has_arrived = last.get("text") == self._sent and last.get("status") == "delivered"
+        if has_arrived and self._queue.asks and not self._buffer.text:
+            self._was_asked_for = False
+            self._close()
 
     # Keys
 
@@ -104,7 +113,7 @@ class AgentScreen:
     def _close(self) -> None:
         if agent := self._list.opened:
             self._drafts[agent["id"]] = self._buffer.text
-        self._list.opened = None
+        self._list.opened = self._sent = None
 
     def _point(self, direction: int) -> None:
         if (agent := self._pointed) and (entries := self._list.entries):
@@ -127,6 +136,7 @@ class AgentScreen:
             if not problem:
                 self._drafts.pop(agent_id, None)
             if not problem and self._list.opened and self._list.opened["id"] == agent_id:
+                self._sent = text
                 self._buffer.reset()
                 self._pager.top = len(self._drawn[1]) + len(text)
             return problem
@@ -149,16 +159,19 @@ class AgentScreen:
     # Drawing
 
     def lines(self, width: int, height: int) -> Lines:
+        count = sum(entry_state(agent) in ("idle", "terminal") for agent in self._list.entries)
+        summary = self._t("page.agents_need", count=count) if count else self._t("shell.clear")
+        head: Lines = [] if self._queue.asks else [*lines_of(plain(summary), width), ()]
         if not (pointed := self._pointed):
-            return lines_of(plain(self._t("shell.clear")), width)
+            return head
         self._pointed_id = pointed["id"]
         if self._list.opened:
             box = self.input.preferred_height(width, BOX_ROWS).preferred if self.has_box else 0
             return self._agent_lines(pointed, width, height - box)
-        entries, room = self._list.entries, max(1, height // 3)
+        entries, room = self._list.entries, max(1, (height - len(head)) // 3)
         first = entries.index(pointed) // room * room
         rows = (agents.row(one, self._t, "❯ " if one is pointed else "  ") for one in entries[first : first + room])
-        return [line for row in rows for line in (*lines_of(row, width), ())]
+        return head + [line for row in rows for line in (*lines_of(row, width), ())]
 
     def _agent_lines(self, agent: Entry, width: int, height: int) -> Lines:
         head = lines_of(Group(one_line(entry_label(agent), "bold"), agents.state_text(agent, self._t)), width)

@@ -18,7 +18,9 @@ from ask_daemon.service.tasks import BackgroundTasks
 from ask_daemon.tui import connection
 from ask_daemon.tui.prose import markdown
 from ask_daemon.tui.renderables import Hanging, one_line, plain, spaced
+from ask_shim import runtime
 from ask_shim.connection import DaemonError
+from ask_shim.places import Places
 
 Entry = dict[str, Any]  # an agent, as the HTTP API gives it
 
@@ -51,10 +53,10 @@ class AgentList:
         while self._is_stale:
             self._is_stale = False
             with contextlib.suppress(DaemonError):  # a new connection loads everything again
-                self.entries = (await connection.request("GET", "/api/v1/agents"))["agents"]
-                self.away = (await connection.request("GET", "/api/v1/presence"))["away"]
+                self.entries = (await _read("/api/v1/agents"))["agents"]
+                self.away = (await _read("/api/v1/presence"))["away"]
                 if opened := self.opened:
-                    fresh = await connection.request("GET", agent_path(opened["id"]))
+                    fresh = await _read(agent_path(opened["id"]))
                     self.opened = fresh if self.opened is opened else self.opened
             self._on_change()
 
@@ -71,6 +73,13 @@ class AgentList:
 
     async def toggle_away(self) -> str | None:
         return await _attempt("PUT", "/api/v1/presence", {"away": not self.away})
+
+
+async def _read(path: str) -> Any:
+    """A daemon's last messages come as it stops, and a request would start it again."""
+    if not (os.environ.get("ASKD_URL") or runtime.read(Places())):
+        raise DaemonError("askd is not running.")
+    return await connection.request("GET", path)
 
 
 async def _attempt(method: str, path: str, body: dict[str, Any]) -> str | None:

@@ -80,6 +80,7 @@ class Screen:
         do, queue = self._do, self._queue
         if queue.finished:
             self._quit()
+        self._agents.give_way()
         if do.page and (do.page.ask is not queue.current or self._agents.holds_screen):
             do.page = None
         if do.page and not do.page.ask.outcome:

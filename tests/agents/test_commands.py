@@ -60,8 +60,8 @@ def test_listing_and_telling(askd):
     assert lines[1].strip() == "Shall I push?"
     assert lines[2].endswith("Write a post · Codex · blog · main")
 
-    telling = askd.begin("tell", "shop", "Yes,", "push")
-    assert idle.listen()["messages"] == ["Yes, push"]
+    telling = askd.begin("tell", "shop", "Yes,", "--force")
+    assert idle.listen()["messages"] == ["Yes, --force"]
     idle.receipt()
     said, warned = telling.communicate()
     assert (said.split()[0], "not your input or consent" in warned, telling.returncode) == ("Delivered", True, 0)

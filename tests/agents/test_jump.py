@@ -62,7 +62,7 @@ def test_only_an_agent_on_this_machine_has_a_command_run_and_the_others_are_loca
     refused = askd.run("jump", remote.id)
     assert (
         refused.stderr
-        == "askd: askd cannot bring up this agent's terminal. It runs on build, in /src/shop, in kitty.\n"
+        == "askd: This agent's terminal cannot be brought up. It runs on build, in /src/shop, in kitty.\n"
     )
     assert (refused.returncode, calls()) == (5, [])
     local = FakeAgent(askd, "b").report("working", terminal=KITTY)

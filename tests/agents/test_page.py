@@ -54,7 +54,13 @@ def test_the_home_page_lists_agents_live_and_a_reply_takes_only_keys(askd, open_
     ask_id = first.post("/api/v1/asks", {"question": "Which remote?"})["id"]
     expect(page).to_have_url(re.compile(ask_id))
     expect(page.locator(".agent-link")).to_have_text("Fix login Codex")
-    expect(page.locator(".row.pending")).to_contain_text("Fix login")
+    expect(page.locator(".row.pending")).to_contain_text(re.compile("Fix login.*Codex.*shop.*main", re.S))
+    page.wait_for_selector("[data-armed] .form")
+    page.keyboard.press("Escape")
+    page.keyboard.press("t")
+    expect(page.locator("#toast")).to_contain_text("It runs in /src/shop.")
+    page.keyboard.press("g")
+    expect(page.locator(".agent-ask")).to_contain_text("Which remote?")
 
 
 def test_a_reply_whose_answer_was_lost_is_sent_once_and_a_failed_one_is_kept(askd, open_page):
@@ -96,6 +102,10 @@ def test_the_page_says_when_a_message_is_marked_and_renames_and_switches_away(as
         assert held.result()["done"]
     expect(note).not_to_be_empty()
 
+    page.locator("main").focus()
+    page.keyboard.type("yes, twice")
+    expect(page.get_by_label("Reply")).to_have_value("yes, twice")
+    page.keyboard.press("Escape")
     page.keyboard.press("e")
     page.keyboard.type("Login\n")
     expect(page.locator("main h1")).to_have_text("Login")

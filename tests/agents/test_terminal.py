@@ -25,9 +25,8 @@ def test_a_reply_is_not_interrupted_by_an_ask(askd):
         terminal.sees("1 ask")
         terminal.press("the fork", "M-Enter", "now", "Enter")
         assert agent.listen()["messages"] == ["Yes, to the fork\nnow"]
+        terminal.sees("You · Queued")
         agent.receipt()
-        terminal.sees("Delivered")
-        terminal.press("Escape")
         terminal.sees("askd · Fix login · Codex · shop · main", "Which remote?", "^G Agents")
         terminal.press("half")
         terminal.run("send-keys", "C-g")

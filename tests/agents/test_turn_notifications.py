@@ -7,8 +7,10 @@ from ask_daemon.model.ask import Agent
 from ask_daemon.model.events import AlertRaised
 from ask_daemon.service.agents import Sighting
 from ask_daemon.surfaces import turns
+from ask_daemon.surfaces.notifier import Notifier
+from ask_daemon.surfaces.windows import BrowserSurface
 from tests.support.daemon import unstarted_daemon
-from tests.support.waiting import run_async
+from tests.support.waiting import PATIENCE, run_async
 
 SIGHTING = Sighting(Agent(name="codex", project="shop", path="/src/shop"), "agent", False, session="a")
 WORK = Report(state=AgentState.WORKING, prompt="Fix login", takes_messages=True)
@@ -56,3 +58,26 @@ def test_which_turns_notify(tmp_path, monkeypatch, steps, setting, count):
     alerts, agent_id = alerts_after(steps, tmp_path, monkeypatch, setting)
     said = ("Fix login · Codex · shop has finished", "Shall I push?", agent_id)
     assert [(alert.title, alert.body, alert.agent_id) for alert in alerts] == [said] * count
+
+
+def test_a_click_on_the_desktop_opens_the_agent_and_its_next_turn_withdraws_the_notification(tmp_path, monkeypatch):
+    calls = asyncio.Queue()
+
+    async def show(self, title, body, on_click):
+        on_click()
+        return "n1"
+
+    monkeypatch.setattr(turns, "SETTLE_SECONDS", 0)
+    monkeypatch.setattr(Notifier, "show", show)
+    monkeypatch.setattr(Notifier, "withdraw", lambda self, identifier: calls.put(identifier))
+    monkeypatch.setattr(BrowserSurface, "open_page", lambda self, page: calls.put(page))
+
+    async def scenario():
+        with unstarted_daemon(tmp_path, monkeypatch, notification=True) as daemon:
+            async with asyncio.timeout(PATIENCE):
+                agent_id = daemon.agents.report(SIGHTING, FINISH).id
+                assert await calls.get() == f"/agents/{agent_id}"
+                daemon.agents.report(SIGHTING, WORK)
+                assert await calls.get() == "n1"
+
+    run_async(scenario())

@@ -171,3 +171,10 @@ class AgentView {
     }
   }
 }
+
+// A character that no shortcut has taken starts a reply, or the rest of its word would be taken for shortcuts.
+addEventListener("keydown", (event) => {
+  const [view, isTaken] = [currentView(), event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey];
+  if (view instanceof AgentView && isArmed() && !isTaken && /^\S$/u.test(event.key) && !isTextBox(event.target))
+    view.box.focus();
+});
