@@ -108,7 +108,9 @@ class Settings(Value):
     push_urls: Annotated[tuple[str, ...], BeforeValidator(delivery.push_urls)] = Field(
         (), description="Apprise URLs of your own push services, with spaces between."
     )
-    forward_minutes: float = Field(5, ge=0, description="Push an ask still open after this long; 0 is at once.")
+    forward_minutes: float = Field(
+        5, ge=0, description="Send an open ask to your phone after this long; at once while away."
+    )
 
     @field_validator("base_url")
     @classmethod

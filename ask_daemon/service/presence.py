@@ -29,7 +29,7 @@ class Presence:
             self.set_away(actor.on_phone or actor.via in _ON_THE_PHONE)
 
     def _on_settled(self, event: AskSettled) -> None:
-        if event.actor.via is Via.CLIENT:  # the hook withdraws a prompt that was answered in its client
+        if event.ask.response and event.ask.response.via == Via.CLIENT:  # withdrawn, since it was answered there
             self.set_away(False)
         elif event.ask.status in (Status.ANSWERED, Status.DECLINED):
             self.follow(event.actor)
