@@ -80,7 +80,8 @@ class Agents:
         return self._table.by_key(_key(sighting.scope, agent.host, agent.name, sighting.session, sighting.shim))
 
     def report(self, sighting: Sighting, report: Report) -> AgentRecord:
-        known, now = self._updated(self._find(sighting), sighting), self._clock()
+        found = self._find(sighting)
+        known, now = self._updated(found, sighting), self._clock()
         is_news, record = not known.is_newer_than(report), known.after(report, now)
         if sighting.is_local and (pid := record.terminal_pid):
             if pid != known.terminal_pid:
@@ -96,6 +97,9 @@ class Agents:
                             record = record.in_state(AgentState.ENDED, now)
                         else:
                             self._save(other.after(Report(state=AgentState.ENDED, at=report.at), now))
+            is_resumed = found and found.session and (found.has_ended or found.client_pid != record.client_pid)
+            if is_resumed and not record.has_ended and (stand_in := self._known_by_shim(sighting)):
+                self._save(stand_in.in_state(AgentState.ENDED, now))  # its shim was seen before its conversation
             self._save(record)
             if report.finished and is_news and not record.has_ended:
                 self._events.publish(TurnFinished(record.id))
@@ -163,14 +167,18 @@ class Agents:
         known = self.find(sighting)
         if sighting.session and known:
             return known
-        others = self._in_process(sighting, _client_pid(sighting))
         if sighting.session:  # it takes over the agent that was known only by its shim
-            shims = [one for one in others if not one.session and sighting.shim in (None, one.shim)]
-            return max(shims, key=lambda one: (one.path == sighting.agent.path, one.since), default=None)
+            return self._known_by_shim(sighting)
         if known and not known.has_ended:
             return known
+        others = self._in_process(sighting, _client_pid(sighting))
         conversations = [one for one in others if one.session and one.shim not in self._shims.keys() - {sighting.shim}]
         return max(conversations, key=lambda one: (one.state is not AgentState.IDLE, one.since), default=known)
+
+    def _known_by_shim(self, sighting: Sighting) -> AgentRecord | None:
+        others = self._in_process(sighting, _client_pid(sighting))
+        shims = [one for one in others if not one.session and sighting.shim in (None, one.shim)]
+        return max(shims, key=lambda one: (one.path == sighting.agent.path, one.since), default=None)
 
     def _in_process(self, sighting: Sighting, pid: int | None) -> list[AgentRecord]:
         where = (sighting.scope, sighting.agent.host, sighting.agent.name, pid)

@@ -89,6 +89,16 @@ def test_hooks_and_shim_of_one_process_are_one_agent_and_follow_a_new_conversati
     assert [one["id"] for one in listed(askd)] == [cleared.id]
 
 
+def test_a_resumed_conversation_takes_the_place_of_the_agent_that_its_new_shim_made(askd):
+    before = FakeAgent(askd, "one").report("ended")
+    shim = askd.shim(name="claude-code")
+    until(lambda: listed(askd), "the shim's agent")
+    FakeAgent(askd, "one", process=THE_SHIMS_PARENT).report("working")
+    shim.ask("Resumed?")
+    assert askd.details(askd.waiting())["agent"]["id"] == before.id
+    assert [one["id"] for one in listed(askd)] == [before.id]
+
+
 def test_a_call_that_names_its_session_joins_that_agent(askd):
     one, _ = (FakeAgent(askd, name, "codex", process=THE_SHIMS_PARENT).report("working") for name in "ab")
     shim = askd.shim(name="codex-mcp-client")
