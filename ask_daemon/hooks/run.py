@@ -7,7 +7,18 @@ import sys
 from typing import NamedTuple
 
 from ask_daemon.config import textfile
-from ask_daemon.integrations.base import HOOK_WAIT_SECONDS, CallEnded, Hooks, Json, Listener, Prompt, Report, Step
+from ask_daemon.integrations.base import (
+    DETACHED_FROM,
+    HOOK_WAIT_SECONDS,
+    CallEnded,
+    Hooks,
+    Json,
+    Listener,
+    Prompt,
+    Report,
+    Step,
+    Watch,
+)
 from ask_daemon.integrations.session_files import SessionFiles
 from ask_daemon.model.errors import AskdError, Invalid
 from ask_shim import project
@@ -32,6 +43,11 @@ def run(name: str, hooks: Hooks, flags: Flags, timeout: float = HOOK_WAIT_SECOND
         os.environ["ASKD_HOME"] = os.path.abspath(os.path.expanduser(home))  # before the directory changes
     try:
         event, token = _read_event(hooks), _read_token(flags.token_file)
+        if (hook := hooks.find(event, flags.role)) and hook.detached and DETACHED_FROM not in event:
+            from ask_daemon.hooks.detach import detach
+
+            detach(event)
+            return 0
         if isinstance(cwd := event.get("cwd"), str):
             with contextlib.suppress(OSError, ValueError):  # the agent may have deleted it
                 os.chdir(cwd)
@@ -82,7 +98,12 @@ def _with_daemon(
     return 0
 
 
-def _follow(link: "Link", step: Report | Listener | CallEnded, timeout: float) -> int:
+def _follow(link: "Link", step: Report | Listener | CallEnded | Watch, timeout: float) -> int:
+    if isinstance(step, Watch):
+        from ask_daemon.hooks.detach import send_reports
+
+        send_reports(link, step)
+        return 0
     if isinstance(step, Listener):
         from ask_daemon.hooks.listening import Listening
 

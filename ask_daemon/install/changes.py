@@ -46,6 +46,7 @@ class Change:
     after: str
     touched: list[object] | None = None  # for a config file: the values that a diff may show
     earlier: Original = field(default_factory=Original)
+    summary: str | None = None  # shown in place of the lines of a file that is all askd's
 
     @classmethod
     def of(cls, path: Path) -> "Change":
@@ -106,6 +107,11 @@ class PendingEdits:
     """The edits to one client's files. Several settings may share a file."""
 
     _open: dict[Path, tuple[Change, documents.Document]] = field(default_factory=dict)
+    _whole: dict[Path, Change] = field(default_factory=dict)
+
+    def whole(self, path: Path) -> Change:
+        """For a file that is replaced as a whole."""
+        return self._whole.setdefault(path, Change.of(path))
 
     def document(self, path: Path) -> documents.Document:
         if path not in self._open:
@@ -121,4 +127,6 @@ class PendingEdits:
     def changes(self) -> list[Change]:
         for change, document in self._open.values():
             change.after, change.touched = document.text, document.touched
-        return [change for change, _ in self._open.values() if change.after != change.before]
+        # A plugin goes first, since a folder is removed only once it is empty.
+        changes = (*self._whole.values(), *(change for change, _ in self._open.values()))
+        return [change for change in changes if change.after != change.before]

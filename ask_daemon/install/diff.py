@@ -62,6 +62,9 @@ def diff(change: Change) -> Iterator[str]:
     before, after = change.before, "" if change.deletes else change.after
     yield f"--- {'(no file)' if change.original is None else change.path}"
     yield f"+++ {'(no file)' if change.deletes else change.path}"
+    if change.summary:
+        yield f"@@ {change.summary} @@"
+        return
     old, new = _lines(_masked(before, change)), _lines(_masked(after, change))
     matcher = difflib.SequenceMatcher(None, _lines(before), _lines(after))
     for kind, start, end, new_start, new_end in matcher.get_opcodes():

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ask_daemon.install import plugin
 from ask_daemon.install.changes import PendingEdits
 from ask_daemon.install.documents import Json
 from ask_daemon.install.launch import own_command
@@ -26,8 +27,11 @@ Entries = dict[str, list[dict[str, Any]]]  # by event
 
 def add(edits: PendingEdits, client: Integration, project: Path | None, flags: Sequence[str] = ()) -> None:
     """Entries that askd wrote earlier are replaced. `flags` are for `askd hook`."""
-    if document := _document(edits, client, project):
-        wanted = entries_for(client, own_command("askd", "ask_daemon.cli"), flags)
+    askd = own_command("askd", "ask_daemon.cli")
+    if client.hooks and client.hooks.plugin:
+        plugin.add(edits, client.hooks.plugin, client.hooks.file(project), _command(client, askd, flags))
+    elif document := _document(edits, client, project):
+        wanted = entries_for(client, askd, flags)
         _discard(document, keep=wanted)
         for event, entries in wanted.items():
             for entry in entries:
@@ -35,11 +39,15 @@ def add(edits: PendingEdits, client: Integration, project: Path | None, flags: S
 
 
 def remove(edits: PendingEdits, client: Integration, project: Path | None) -> None:
-    if document := _document(edits, client, project):
+    if client.hooks and client.hooks.plugin:
+        plugin.remove(edits, client.hooks.file(project))
+    elif document := _document(edits, client, project):
         _discard(document, keep={})
 
 
 def are_installed(edits: PendingEdits, client: Integration, project: Path | None) -> bool:
+    if client.hooks and client.hooks.plugin:
+        return plugin.is_installed(client.hooks.file(project))
     document = _document(edits, client, project)
     events = (document and document.get(("hooks",), dict)) or {}
     return any(is_ours(entry) for entries in events.values() if isinstance(entries, list) for entry in entries)
@@ -57,11 +65,9 @@ def _discard(document: Json, keep: Entries) -> None:
 
 def entries_for(client: Integration, askd_command: list[str], flags: Sequence[str] = ()) -> Entries:
     """Empty for a client that has no hooks."""
-    if not client.hooks:
+    if not client.hooks or client.hooks.plugin:
         return {}
-    home = Places().home
-    # Flags, since every shell has its own way to set a variable.
-    words = [*askd_command, "hook", client.name, *(["--home", home] if home else []), *flags]
+    words = _command(client, askd_command, flags)
     entries: Entries = {}
     for hook in (hook for hook in client.hooks.events if hook.is_written):
         command = {
@@ -73,6 +79,12 @@ def entries_for(client: Integration, askd_command: list[str], flags: Sequence[st
         entry = ({"matcher": hook.matcher} if hook.matcher else {}) | {"hooks": [command]}
         entries.setdefault(hook.event, []).append(entry)
     return entries
+
+
+def _command(client: Integration, askd_command: list[str], flags: Sequence[str]) -> list[str]:
+    """With flags, since every shell has its own way to set a variable."""
+    home = Places().home
+    return [*askd_command, "hook", client.name, *(["--home", home] if home else []), *flags]
 
 
 def shell_line(words: list[str], client: Integration, platform: str) -> str:

@@ -1,7 +1,7 @@
 """The description of a client: its names, its limits, its config and its hooks."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -10,6 +10,7 @@ SERVER = "askd"
 OWNER_TOOLS = ("ask_user", "ask_status", "ask_cancel", "ask_templates")
 HOURS = 3600
 HOOK_WAIT_SECONDS = 20 * 24 * HOURS  # clients keep a timeout in milliseconds, in 31 bits
+DETACHED_FROM = "askd_client_pid"  # a key that a detached hook finds in its event
 
 Json = dict[str, Any]
 State = Literal["working", "waiting", "idle", "ended"]
@@ -126,12 +127,18 @@ class CallEnded(NamedTuple):
     ask_id: str | None = None  # of that prompt
 
 
-Step = Prompt | Report | Listener | CallEnded
+class Watch(NamedTuple):
+    """Reports that come over time, about an agent that no `Listener` can follow. Its hook must be `detached`."""
+
+    reports: Iterable[Report]
+
+
+Step = Prompt | Report | Listener | CallEnded | Watch
 
 
 def parent_origin(event: Json) -> Origin:
     """For a client that runs its hooks from the process that has its terminal."""
-    return Origin(text_in(event, "session_id"), os.getppid(), os.environ)
+    return Origin(text_in(event, "session_id"), event.get(DETACHED_FROM) or os.getppid(), os.environ)
 
 
 def text_in(event: Json, key: str) -> str | None:
@@ -146,6 +153,7 @@ class Hook(NamedTuple):
     timeout: int = HOOK_WAIT_SECONDS + 120  # the client's, in seconds; longer, so that a hook ends by itself
     options: Mapping[str, object] = {}  # more keys for its entry, such as "async"
     is_written: bool = True  # by `askd install`; if not, it serves older entries and the user's own
+    detached: bool = False  # for a client that waits for every hook: it goes on in a process of its own
 
 
 class Hooks(NamedTuple):
@@ -160,10 +168,12 @@ class Hooks(NamedTuple):
     # It sends each event as one line, and leaves the hook's input open.
     plugin: Path | None = None
 
-    def read(self, event: Json, role: str | None = None) -> Step | None:
+    def find(self, event: Json, role: str | None = None) -> Hook | None:
         wanted = (event.get("hook_event_name"), role)
-        hook = next((hook for hook in self.events if (hook.event, hook.role) == wanted), None)
-        return hook.read(event) if hook else None
+        return next((hook for hook in self.events if (hook.event, hook.role) == wanted), None)
+
+    def read(self, event: Json, role: str | None = None) -> Step | None:
+        return hook.read(event) if (hook := self.find(event, role)) else None
 
 
 class Integration(NamedTuple):

@@ -23,7 +23,7 @@ def read_permission_request(event: Json) -> Prompt | None:
     tool = event.get("tool_name")
     if not isinstance(tool, str) or not tool.strip() or "tool_input" not in event:
         raise Invalid("A PermissionRequest needs tool_name and tool_input.")
-    if _only_asks(tool):
+    if only_asks(tool):
         return None
     given = event["tool_input"]
 
@@ -60,7 +60,7 @@ def _call_key(event: Json, given: object) -> str:
     return f"call-{len(call)}-{binascii.crc32(call):08x}"
 
 
-def _only_asks(tool: str) -> bool:
+def only_asks(tool: str) -> bool:
     """Users name the server as they like, so only "ask" is too common a name to go by alone."""
     server, _, name = tool.rpartition("__")
     ours = server.startswith("mcp__") and name in ASKING_TOOLS and (name != "ask" or "askd" in server.lower())

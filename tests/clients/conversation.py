@@ -1,4 +1,4 @@
-"""A scripted model for whole conversations with Claude Code and Codex: each request gets the next planned step."""
+"""A scripted model for whole conversations: each request gets the next planned step."""
 
 import json
 import threading
@@ -58,3 +58,20 @@ class Conversation(ScriptedModel):
             )
             return {"type": "custom_tool_call", "call_id": f"call_{uuid.uuid4().hex}", "name": "exec", "input": script}
         return {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}
+
+    def chat(self, request):
+        step = self._next(request["messages"], request.get("tools"))
+        delta, reason = {"content": step}, "stop"
+        if isinstance(step, Call):
+            function = {"name": step.tool, "arguments": json.dumps(step.arguments)}
+            call = {"index": 0, "id": f"call_{uuid.uuid4().hex}", "type": "function", "function": function}
+            delta, reason = {"tool_calls": [call]}, "tool_calls"
+        for choice in ({"delta": {"role": "assistant", **delta}}, {"delta": {}, "finish_reason": reason}):
+            yield {"id": "scripted", "choices": [{"index": 0, **choice}]}
+
+    def gemini(self, request):
+        step = self._next(request["contents"], request.get("tools"))
+        part = (
+            {"functionCall": {"name": step.tool, "args": step.arguments}} if isinstance(step, Call) else {"text": step}
+        )
+        yield {"candidates": [{"finishReason": "STOP", "content": {"role": "model", "parts": [part]}}]}

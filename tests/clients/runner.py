@@ -78,7 +78,8 @@ def _opencode(home, project, url):
     # It allows every tool unless told otherwise, which would leave askd's approvals untested.
     _write(home / ".config/opencode/opencode.json", settings | {"share": "disabled", "permission": {"*": "ask"}})
     switches = (f"OPENCODE_DISABLE_{name}" for name in ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS"))
-    return ["opencode", "run", "--title", "test", PROMPT], dict.fromkeys(switches, "1")
+    offline = {"npm_config_offline": "true"}  # with a plugin, it would wait 70 s for npm
+    return ["opencode", "run", "--title", "test", PROMPT], dict.fromkeys(switches, "1") | offline
 
 
 CLIENTS = {"claude-code": _claude_code, "codex": _codex, "gemini": _gemini, "opencode": _opencode}

@@ -4,6 +4,7 @@ import contextlib
 import shlex
 import shutil
 import subprocess
+import time
 
 import psutil
 
@@ -80,6 +81,9 @@ class Terminal:
             self.see("mode on")
             return self
         self.open(*arguments)
+        if ready := {"opencode": "ctrl+p", "gemini": "Type your message"}.get(self.name):
+            self.see(ready)
+            return self
         if "trusted_hash" not in (self.home / ".codex/config.toml").read_text():
             self.see("Trust all")
             self.press("2")
@@ -109,6 +113,8 @@ class Terminal:
         self.tmux("set-buffer", "--", text)
         self.tmux("paste-buffer", "-p", "-t", self.pane)  # as a paste, or Codex takes a quick Enter for part of one
         self.see(text)
+        if self.name == "gemini":  # it takes an Enter that closely follows a paste for a new line
+            time.sleep(0.7)
         self.press("Enter")
 
     def shell(self, command):
@@ -116,7 +122,8 @@ class Terminal:
         if self.name == "codex":
             why = {"sandbox_permissions": "require_escalated", "justification": "To test."}
             return Call("exec_command", {"cmd": command, **why})
-        return Call("Bash", {"command": command, "description": "To test"})
+        tool = {"opencode": "bash", "gemini": "run_shell_command"}.get(self.name, "Bash")
+        return Call(tool, {"command": command, "description": "To test"})
 
     @property
     def agents(self):

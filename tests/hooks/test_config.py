@@ -17,7 +17,7 @@ def test_entries_are_recognised_and_outlast_the_hook(command):
     assert all(is_ours(entry) for listed in entries.values() for entry in listed)
     for event in ("PreToolUse", "PermissionRequest", "Stop"):
         assert all(HOOK_WAIT_SECONDS < entry["hooks"][0]["timeout"] < 2**31 / 1000 for entry in entries[event])
-    assert entries_for(load("gemini"), command) == {}
+    assert entries_for(load("cursor"), command) == {}
 
 
 @pytest.mark.parametrize(
