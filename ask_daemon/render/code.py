@@ -5,7 +5,7 @@ import itertools
 from markupsafe import Markup
 
 from ask_daemon.render import words
-from ask_daemon.render.diff import File, Line, parse_diff
+from ask_daemon.render.diff import File, Line, parse_diff, unused_path
 from ask_daemon.render.highlight import Highlighter, lexer_for_path, lexer_named
 from ask_daemon.render.invisible import reveal_html
 
@@ -13,18 +13,26 @@ ROWS_PER_CHUNK = 100  # the browser lays out only the chunks that are on screen;
 _TAGS = {"added": "ins", "removed": "del"}
 
 
-def code_html(code: str, language: str, highlighter: Highlighter) -> Markup:
+def code_html(code: str, language: str, highlighter: Highlighter, wraps: bool = True) -> Markup:
     lines = highlighter.lines(code.removesuffix("\n").split("\n"), highlighter.lexer(lexer_named, language))
-    return Markup('<pre class="code" tabindex="0"><code>{}</code></pre>').format(Markup("\n").join(lines))
+    html = Markup('<pre class="code{}" tabindex="0"><code>{}</code></pre>')
+    return html.format("" if wraps else " drawing", Markup("\n").join(lines))
+
+
+def caption_html(caption: str | None) -> Markup:
+    return Markup('<p class="code-caption">{}</p>').format(reveal_html(caption)) if caption else Markup()
 
 
 def diff_html(diff: str, path: str | None, untitled: str, highlighter: Highlighter) -> Markup:
     files = parse_diff(diff, path)
     rows_above = itertools.accumulate((len(file.lines) for file in files), initial=0)
-    return Markup("").join(_file_html(file, next(rows_above), untitled, highlighter) for file in files)
+    html = Markup("").join(_file_html(file, next(rows_above), untitled, highlighter) for file in files)
+    return caption_html(unused_path(files, path)) + html
 
 
 def _file_html(file: File, rows_above: int, untitled: str, highlighter: Highlighter) -> Markup:
+    if file.is_as_written:
+        return code_html("\n".join(line.text for line in file.lines).strip("\n"), "", highlighter)
     html = _line_html(file, highlighter)
     _mark_words(file, html, highlighter)
     rows = [_row(line, text) for line, text in zip(file.lines, html, strict=True)]

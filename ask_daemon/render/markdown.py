@@ -2,26 +2,32 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from urllib.parse import unquote
 
-from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
 from markdown_it.utils import EnvType, OptionsDict
 from markupsafe import Markup, escape
 
-from ask_daemon.render.code import code_html, diff_html
+from ask_daemon.render.code import caption_html, code_html, diff_html
 from ask_daemon.render.highlight import Highlighter
 from ask_daemon.render.i18n import Translator
 from ask_daemon.render.invisible import reveal_html
-from ask_daemon.render.parser import Budget, parse_within, prepared
+from ask_daemon.render.parser import Budget, Parser, parse_within, prepared
+from ask_daemon.render.plain import inert
+from ask_daemon.render.syntax.code_blocks import info_of
+from ask_daemon.render.syntax.links import INLINE_PICTURE, WEB_ADDRESS
+from ask_daemon.render.syntax.paragraphs import DRAWING
 from ask_daemon.render.syntax.patches import DIFF_LANGUAGES
+from ask_daemon.render.syntax.scripts import set_directions
 
-_SAFE_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
-_INLINE_PICTURE = re.compile(r"data:image/(png|jpeg|gif|webp|svg\+xml)[;,]", re.IGNORECASE)
 _PICTURE_PATH = re.compile(r"(?:[a-z]:)?[^:]+\.(png|jpe?g|gif|webp|svg)", re.IGNORECASE)
-_BARE_URL = re.compile(r"(https?://[\w.~:/?#@!$&*+,;=%-]*[\w/=#-])", re.ASCII)
+_SPACES = re.compile(r"[ \t]{2,}|\t")
 _LINK_OPEN = Markup('<a href="{0}" title="{0}" target="_blank" rel="noopener noreferrer">')
+_SIGNS = {"+": "plus", "-": "minus"}
 
 
 class Prose:
@@ -33,12 +39,18 @@ class Prose:
         self.highlighter = Highlighter()
         self.budget = budget or Budget()
         self._outline: list[int] = []
+        self._slugs: Counter[str] = Counter()
+        self.anchors: set[str] = set()  # the ids of the headings so far
 
     def markdown(self, text: str, exact: bool = False) -> Markup:
         tokens = parse_within(self.budget, _PARSER, text, exact=exact)
         if tokens is None:
             return _as_written(text)
-        return Markup(_PARSER.renderer.render(tokens, _PARSER.options, {"prose": self}))
+        set_directions(tokens)
+        for opening, inline in pairwise(tokens):
+            if opening.type == "heading_open":
+                opening.attrs["id"] = self._new_anchor(_words(inline))
+        return Markup(_PARSER.renderer.render(tokens, _PARSER.options, {"prose": self, "exact": exact}))
 
     def diff(self, diff: str, path: str | None = None) -> Markup:
         if not self.budget.affords_elements(diff.count("\n")):
@@ -56,6 +68,20 @@ class Prose:
         self._outline = [*(outer for outer in self._outline if outer < level), level]
         return f"h{min(len(self._outline) + 1, 6)}"
 
+    def _new_anchor(self, heading: str) -> str:
+        """Numbered as on GitHub when a heading comes again."""
+        anchor = first = _anchor(heading)
+        while anchor in self.anchors:
+            self._slugs[first] += 1
+            anchor = f"{first}-{self._slugs[first]}"
+        self.anchors.add(anchor)
+        return anchor
+
+
+def _anchor(text: str) -> str:
+    """The prefix keeps an agent's headings apart from the page's own ids."""
+    return "section-" + "-".join(re.sub(r"[^\w\s-]", "", text.lower()).replace("-", " ").split())
+
 
 def picture_paths(text: str) -> list[str]:
     """The files that `text` shows as images, as `Prose` will look them up."""
@@ -66,18 +92,42 @@ def picture_paths(text: str) -> list[str]:
 
 def plain_text(text: str, exact: bool = False) -> str:
     """The words of `text`, a block to a line. Marks stay around code, and around what is struck out."""
-
-    def words(token: Token) -> str:
-        if token.type == "code_inline":
-            return token.content if "`" in token.content else f"`{token.content}`"
-        if token.type in ("softbreak", "hardbreak"):
-            return "\n"
-        if token.children:
-            return "".join(map(words, token.children))
-        return token.markup if token.tag == "s" else token.content
-
     blocks = parse_within(Budget(), _PARSER, text, exact=exact)
-    return text if blocks is None else "\n".join(filter(None, (words(block).strip() for block in blocks)))
+    if blocks is None:
+        return text
+    lines, marker = [], ""
+    for block in blocks:
+        if block.type == "list_item_open" and block.meta["marker"] != "•":
+            marker += f"{block.meta['marker']} "
+        elif words := _words(block).strip("\n"):
+            lines.append(marker + words)
+            marker = ""
+    return "\n".join([*lines, marker]).strip()
+
+
+def first_heading(text: str) -> str:
+    """As plain text; empty if there is none."""
+    blocks = parse_within(Budget(), _PARSER, text) or []
+    heading = next((inline for opening, inline in pairwise(blocks) if opening.type == "heading_open"), None)
+    return " ".join(_words(heading).replace("`", "").split()) if heading else ""
+
+
+def closed(text: str) -> str:
+    """`text` with a fence that it leaves open closed, so that more Markdown can follow."""
+    blocks = parse_within(Budget(), _PARSER, f"{text}\n\nmore")
+    return f"{text}\n{blocks[-1].markup}" if blocks and blocks[-1].type == "fence" else text
+
+
+def _words(token: Token) -> str:
+    if token.type == "code_inline":
+        return token.content if "`" in token.content else f"`{token.content}`"
+    if token.type in ("softbreak", "hardbreak"):
+        return "\n"
+    if token.children:
+        return "".join(map(_words, token.children))
+    if token.type == "fence" and (caption := info_of(token).caption):
+        return f"{caption}\n{token.content}"
+    return token.markup if token.tag == "s" else token.content
 
 
 def code_spans(text: str) -> Markup:
@@ -92,10 +142,11 @@ def code_spans(text: str) -> Markup:
 class _Renderer(RendererHTML):
     def fence(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
         prose: Prose = env["prose"]
-        language, _, rest = tokens[idx].info.strip().partition(" ")
-        if language.lower() in DIFF_LANGUAGES:
-            return str(prose.diff(tokens[idx].content, rest.strip() or None))
-        return str(code_html(tokens[idx].content, language, prose.highlighter))
+        code, (language, caption) = tokens[idx].content, info_of(tokens[idx])
+        if language in DIFF_LANGUAGES:
+            return str(prose.diff(code, caption or None))
+        wraps = language != DRAWING or env["exact"]  # nothing that is approved may lie out of sight
+        return str(caption_html(caption) + code_html(code, language, prose.highlighter, wraps))
 
     def code_block(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
         return self.fence(tokens, idx, options, env)
@@ -104,9 +155,7 @@ class _Renderer(RendererHTML):
         return f"<code>{reveal_html(tokens[idx].content)}</code>"
 
     def text(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
-        content = tokens[idx].content
-        pieces = [content] if env.get("in_link") else _BARE_URL.split(content)
-        return "".join(_link(piece, piece) if index % 2 else escape(piece) for index, piece in enumerate(pieces))
+        return _SPACES.sub(r'<span class="plain">\g<0></span>', str(escape(inert(tokens[idx].content))))
 
     def as_written(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
         return f'<span class="plain">{reveal_html(tokens[idx].content)}</span>'
@@ -114,37 +163,64 @@ class _Renderer(RendererHTML):
     def link_open(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
         env["in_link"] = True
         target = str(tokens[idx].attrs["href"])
-        return str(_LINK_OPEN.format(target)) if _SAFE_LINK.match(target) else "<a>"  # a picture is not a link target
+        if WEB_ADDRESS.match(target):
+            return str(_LINK_OPEN.format(target))
+        if target.startswith("#") and (anchor := _anchor(unquote(target))) in env["prose"].anchors:
+            return str(Markup('<a href="#{}">').format(anchor))
+        env["link_end"] = "" if INLINE_PICTURE.match(target) else _path(target)
+        return ""
 
     def link_close(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
         env["in_link"] = False
-        return "</a>"
+        return str(env.pop("link_end", "</a>"))
 
     def image(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
         """A remote image is only a link: fetching it would tell its host that the ask has been read."""
         prose: Prose = env["prose"]
         label = ": ".join(filter(None, [prose.t("block.image"), tokens[idx].content]))
         source = str(tokens[idx].attrs["src"])
-        picture = source if _INLINE_PICTURE.match(source) else prose.pictures.get(source)
+        picture = source if INLINE_PICTURE.match(source) else prose.pictures.get(source)
         if picture and (picture is source or prose.budget.affords_addresses(len(picture))):
             return str(Markup('<img src="{}" alt="{}">').format(picture, tokens[idx].content or label))
-        return str(_link(source, label) if _SAFE_LINK.match(source) and not env.get("in_link") else escape(label))
+        if WEB_ADDRESS.match(source):
+            return str(escape(label) if env.get("in_link") else _link(source, label))
+        if picture:
+            return str(escape(label))
+        label = ": ".join(filter(None, [prose.t("block.image_missing"), tokens[idx].content]))
+        return str(Markup('<span class="missing">{}{}</span>').format(label, _path(source)))
 
     def heading_open(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
-        level = int(tokens[idx].tag[1])
+        token, level = tokens[idx], int(tokens[idx].tag[1])
         tag = tokens[idx + 2].tag = env["prose"].heading_tag(level)
-        return f'<{tag} class="heading level-{level}">'
+        return f'<{tag} class="heading level-{level}"{self.renderAttrs(token)}>'
+
+    def ordered_list_open(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
+        digits = max(len(item.meta["marker"]) for item in tokens[idx].meta["items"]) - 1
+        if digits > 1:
+            tokens[idx].attrs["class"] = "digits-2" if digits == 2 else "digits-4" if digits <= 4 else "digits-9"
+        return self.renderToken(tokens, idx, options, env)
+
+    def list_item_open(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
+        token, marker = tokens[idx], tokens[idx].meta["marker"]
+        if marker in _SIGNS:
+            token.attrs["class"] = _SIGNS[marker]
+        elif token.info:
+            token.attrs["value"] = int(marker[:-1])
+            if marker != f"{token.attrs['value']}.":
+                token.attrs["data-marker"] = marker
+        return self.renderToken(tokens, idx, options, env)
 
     def table_open(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
-        return '<div class="table" tabindex="0"><table>'
+        return f'<div class="table" tabindex="0"{self.renderAttrs(tokens[idx])}><table>'
 
     def table_close(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
         return "</table></div>"
 
     def td_open(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
         """Alignment as a class, since the CSP forbids style attributes."""
-        alignment = str(tokens[idx].attrs.get("style", "")).removeprefix("text-align:")
-        return f'<{tokens[idx].tag} class="align-{alignment}">' if alignment else f"<{tokens[idx].tag}>"
+        if alignment := str(tokens[idx].attrs.pop("style", "")).removeprefix("text-align:"):
+            tokens[idx].attrs["class"] = f"align-{alignment}"
+        return f"<{tokens[idx].tag}{self.renderAttrs(tokens[idx])}>"
 
     def th_open(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
         is_empty = not tokens[idx + 1].content
@@ -157,14 +233,12 @@ def _link(url: str, label: str) -> Markup:
     return _LINK_OPEN.format(url) + label + Markup("</a>")
 
 
+def _path(target: str) -> Markup:
+    return Markup(" (<code>{}</code>)").format(reveal_html(unquote(target)))
+
+
 def _as_written(text: str) -> Markup:
     return Markup('<p class="plain">{}</p>').format(reveal_html(text))
 
 
-class _Parser(MarkdownIt):
-    def validateLink(self, url: str) -> bool:
-        """Anything else stays as the text that was written."""
-        return bool(_SAFE_LINK.match(url) or _INLINE_PICTURE.match(url) or _PICTURE_PATH.fullmatch(url))
-
-
-_PARSER = prepared(_Parser("js-default", {"html": False, "breaks": True}, renderer_cls=_Renderer))
+_PARSER = prepared(Parser("js-default", {"html": False, "breaks": True}, renderer_cls=_Renderer))

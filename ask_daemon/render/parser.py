@@ -13,9 +13,15 @@ from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 
 from ask_daemon.render import syntax
+from ask_daemon.render.syntax.links import is_target
 
 LONGEST_PARAGRAPH = 100_000  # the parser takes quadratic time over one
 _PICTURE_DATA = re.compile(r"\]\(data:image/[a-z+]{1,20};base64,[a-z0-9+/=]*+\)", re.IGNORECASE)
+
+
+class Parser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        return is_target(url)
 
 
 @dataclass

@@ -27,13 +27,7 @@ def without_data(text: str) -> str:
 @functools.cache
 def parser() -> "MarkdownIt":
     """Imported late, since most commands parse nothing."""
-    from markdown_it import MarkdownIt
-
-    from ask_daemon.render.parser import prepared
-
-    class Parser(MarkdownIt):
-        def validateLink(self, url: str) -> bool:
-            return url.lower().startswith("data:image/") or super().validateLink(url)  # SVG too
+    from ask_daemon.render.parser import Parser, prepared
 
     return prepared(Parser("js-default", {"html": False}))
 

@@ -66,3 +66,14 @@ def marked(line: Markup, spans: list[Span]) -> Markup:
         )
         at += len(text)
     return Markup("".join(pieces))
+
+
+def respaced(lines: list[Line]) -> set[int]:
+    """The lines of pairs that differ only by tabs or by spaces at their ends, which leave no trace on a screen."""
+    looks = {at: lines[at].text.expandtabs(4).rstrip(" ") for pair in pairs(lines) for at in pair}
+    return {
+        at
+        for old, new in pairs(lines)
+        if looks[old] == looks[new] and lines[old].text != lines[new].text
+        for at in (old, new)
+    }

@@ -37,13 +37,18 @@ def with_stored_pictures(form: Form, stored: Mapping[str, str]) -> Form:
 def with_pictures(form: Form, project: str | None) -> Form:
     """`project` is the folder that may be read; None for a caller that is not on this machine. Slow."""
     sources = paths_in(texts_with_pictures(form))
-    if len(sources) > limits.ATTACHMENTS:
-        raise Invalid(f"context: it may show at most {limits.ATTACHMENTS} pictures by path.")
-    pictures = {source: form.pictures.get(source) or _data_uri(unquote(source), project) for source in sources}
+    pictures = {}
+    for source in sources:
+        if picture := form.pictures.get(source) or _data_uri(unquote(source), project):
+            pictures[source] = picture
+        if len(pictures) > limits.ATTACHMENTS:
+            raise Invalid(f"context: it may show at most {limits.ATTACHMENTS} pictures by path.")
     return form.model_copy(update={"pictures": pictures})
 
 
-def _data_uri(source: str, project: str | None) -> str:
+def _data_uri(source: str, project: str | None) -> str | None:
+    """None if there is no such file. A plan may name one that it has yet to make, and the page says so."""
+
     def refusal(cause: str) -> Invalid:
         return Invalid(f'context: the picture "{shorten(source, 120)}" {cause}.')
 
@@ -59,7 +64,7 @@ def _data_uri(source: str, project: str | None) -> str:
         if not path.is_relative_to(root) or root == Path(root.anchor) or Path.home().resolve().is_relative_to(root):
             raise ValueError
         if not path.is_file():
-            raise refusal("is not a file in the project; to only mention it, put it in backticks")
+            return None
         if os.path.getsize(path) > limits.ATTACHMENT_BYTES:
             raise refusal("is larger than 10 MiB, which is the limit")
         data = path.read_bytes()

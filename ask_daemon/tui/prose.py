@@ -6,6 +6,7 @@ rich's own Markdown drops HTML and cuts table cells short, and a person must see
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from urllib.parse import unquote
 
 from markdown_it.token import Token
 from rich.console import Group, RenderableType
@@ -13,10 +14,13 @@ from rich.rule import Rule
 from rich.syntax import Syntax
 from rich.text import Text
 
-from ask_daemon.render.diff import File, parse_diff
+from ask_daemon.render import words
+from ask_daemon.render.diff import File, parse_diff, unused_path
 from ask_daemon.render.highlight import LONGEST_LINE, PAGE_CHARACTERS, Highlighter, lexer_named
 from ask_daemon.render.parser import LONGEST_PARAGRAPH, Budget, parse_within
 from ask_daemon.render.pictures import MOST_ELEMENTS, parser, without_data
+from ask_daemon.render.syntax.code_blocks import info_of
+from ask_daemon.render.syntax.links import WEB_ADDRESS
 from ask_daemon.render.syntax.patches import DIFF_LANGUAGES
 from ask_daemon.tui.renderables import AsWritten, Grid, Hanging, Listing, code, plain, spaced
 
@@ -44,7 +48,8 @@ class Prose:
     def diff(self, text: str, path: str | None = None) -> RenderableType:
         if not self._budget.affords_elements(text.count("\n")):
             return AsWritten(f"{path}\n{text}" if path else text)
-        return spaced(map(_changes, parse_diff(text, path)))
+        files = parse_diff(text, path)
+        return _captioned(unused_path(files, path), spaced(map(_changes, files)))
 
     def table(self, rows: Sequence[Sequence[Text | str]]) -> RenderableType:
         """The first row is the headers."""
@@ -78,18 +83,16 @@ class Prose:
                     [[_text(rest) for _cell in _children(rest)] for _part in _children(rest) for _ in _children(rest)]
                 )
             case _:
-                items = enumerate(_children(rest), int(token.attrs.get("start", 1)))
-                bullet = "{}. " if token.type == "ordered_list_open" else "• "
-                return Group(*(Hanging(bullet.format(n), Group(*self._blocks(rest))) for n, _ in items))
+                markers = (f"{item.meta['marker']} " for item in _children(rest))
+                return Group(*(Hanging(marker, Group(*self._blocks(rest))) for marker in markers))
 
     def _fence(self, token: Token) -> RenderableType:
-        language, _, rest = token.info.strip().partition(" ")
-        if language.lower() in DIFF_LANGUAGES:
-            return self.diff(token.content, rest.strip() or None)
+        language, caption = info_of(token)
+        if language in DIFF_LANGUAGES:
+            return self.diff(token.content, caption or None)
         source = token.content.removesuffix("\n")
-        if len(source) > MOST_HIGHLIGHTED:
-            return Hanging("▏ ", AsWritten(source), "dim", "▏ ")
-        return Hanging("▏ ", self._coloured(code(source), language), "dim", "▏ ")
+        body = AsWritten(source) if len(source) > MOST_HIGHLIGHTED else self._coloured(code(source), language)
+        return _captioned(caption, Hanging("▏ ", body, "dim", "▏ "))
 
     def _coloured(self, text: Text, language: str) -> Text:
         if len(text) > self._characters_to_colour or max(map(len, text.plain.split("\n"))) > LONGEST_LINE:
@@ -107,16 +110,24 @@ def markdown(text: str, *, exact: bool = False) -> RenderableType:
     return Prose().markdown(text, exact=exact)
 
 
+def _captioned(caption: str | None, body: RenderableType) -> RenderableType:
+    return Group(code(caption, "bold"), body) if caption else body
+
+
 def _changes(file: File) -> RenderableType:
+    if file.is_as_written:
+        return Hanging("▏ ", AsWritten("\n".join(line.text for line in file.lines).strip("\n")), "dim", "▏ ")
     name = code(f"{file.name} " if file.name else "", "bold")
     heading = Text.assemble(name, (f"+{file.count('added')}", "green"), " ", (f"-{file.count('removed')}", "red"))
     digits = len(str(max((max(line.old or 0, line.new or 0) for line in file.lines), default=0)))
     numbered = any(line.old or line.new for line in file.lines)
     rows = []
-    for line in file.lines:
+    respaced = words.respaced(file.lines)
+    for index, line in enumerate(file.lines):
+        text = line.text.replace(" ", "·").replace("\t", "→") if index in respaced else line.text
         sign, style = _DIFF_LINES.get(line.kind, (" ", "none"))
         numbers = f"{line.old or '':>{digits}} {line.new or '':>{digits}} " if numbered else ""
-        rows.append((f"{numbers}{sign} ", line.text, style))
+        rows.append((f"{numbers}{sign} ", text, style))
     return Group(heading, Listing(rows))
 
 
@@ -138,6 +149,8 @@ def _append(text: Text, tokens: Sequence[Token]) -> None:
     opened: list[tuple[Token, int]] = []
     depth: Counter[str] = Counter()
     for token in tokens:
+        if token.hidden:
+            continue
         depth[token.tag] += token.nesting
         if token.nesting > 0:
             opened.append((token, len(text)))
@@ -163,6 +176,8 @@ def _append(text: Text, tokens: Sequence[Token]) -> None:
 def _append_address(text: Text, label_start: int, address: str) -> None:
     if inline := re.match(r"data:(image/[\w.+-]{0,20})", address, re.IGNORECASE):
         address = inline[1]
+    elif not WEB_ADDRESS.match(address):
+        address = unquote(address)
     length = len(text) - label_start
     if length != len(address) or not text.plain.endswith(address):
         text.append_text(code(f" ({address})" if length else f"({address})", "dim"))

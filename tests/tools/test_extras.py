@@ -184,7 +184,8 @@ def test_nothing_else_on_the_disk_can_be_read_as_a_picture(shared):
     for source in ("../outside.png", "%2E%2E/outside.png", outside, "link.png", "//host/share/a.png", "a%00.png"):
         assert "outside the project" in shim.refusal(*show(source))
     assert "not a PNG" in shim.refusal(*show("secret.png"))
-    assert "not a file" in shim.refusal(*show("missing.png"))
+    page = shared.owner("GET", f"/ui/asks/{shim.call(*show('missing.png'))['id']}").text
+    assert "Image not found: mock-up (<code>missing.png</code>)" in page
     remote = shared.shim("--url", shared.url, env={"ASKD_TOKEN": shared.token("agent")})
     assert "inline" in remote.refusal(*show("inside.png"))
     (shared.root / "home/private.png").write_bytes(picture())

@@ -2,14 +2,32 @@
 
 from markdown_it import MarkdownIt
 
-from ask_daemon.render.syntax import literal, paragraphs, patches, tables
+from ask_daemon.render.syntax import code_blocks, lines, links, lists, literal, paragraphs, patches, scripts, tables
 
 
 def extend(parser: MarkdownIt) -> None:
+    core, block, inline = parser.core.ruler, parser.block.ruler, parser.inline.ruler
     interrupts = ["paragraph", "reference", "blockquote", "list"]
-    parser.block.ruler.before("table", "bare_diff", patches.bare_diff, {"alt": interrupts})
-    parser.block.ruler.at("fence", patches.fence_around_hunks, {"alt": interrupts})
-    parser.block.ruler.at("table", tables.lossless_table, {"alt": ["paragraph", "reference"]})
-    parser.block.ruler.at("paragraph", paragraphs.paragraph_or_drawing)
-    parser.core.ruler.after("block", "markers", paragraphs.markers)
-    parser.inline.ruler.before("escape", "literal", literal.literal_marks)
+    parser.options["inline_definitions"] = True
+
+    core.at("normalize", lines.normalize)
+    core.after("block", "markers", paragraphs.markers)
+    core.after("block", "list_markers", lists.markers)
+    core.after("inline", "definitions", links.unused_definitions)
+
+    block.before("table", "front_matter", code_blocks.front_matter)
+    block.before("table", "bare_diff", patches.bare_diff, {"alt": interrupts})
+    block.at("table", tables.lossless_table, {"alt": ["paragraph", "reference"]})
+    block.at("fence", code_blocks.whole_fence, {"alt": interrupts})
+    block.at("blockquote", paragraphs.quotation, {"alt": interrupts})
+    block.at("reference", links.definition)
+    block.before("lheading", "ruled_columns", paragraphs.ruled_columns)
+    block.at("paragraph", paragraphs.paragraph_or_drawing)
+
+    inline.before("escape", "literal", literal.literal_marks)
+    inline.before("escape", "bare_address", links.bare_address)
+    inline.at("newline", lines.indented_line)
+    inline.at("backticks", literal.code_span)
+    inline.before("strikethrough", "cjk_emphasis", scripts.cjk_emphasis)
+    inline.at("link", links.link_or_path)
+    inline.at("image", links.titled_image)

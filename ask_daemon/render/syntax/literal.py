@@ -2,13 +2,13 @@
 
 import re
 
-from markdown_it.rules_inline import StateInline
+from markdown_it.rules_inline import StateInline, backtick
 
 _ANYWHERE = re.compile(
     r"""__+                                           # nobody means bold by these
       | (?<=[/\\]) (?: \*+(?![\w*]) | \*(?!\*) )      # a wildcard after a slash
       | (?<![^\s"'=]) (?: \*(?=[./]) | \*\*(?=/\*) )  # or at the start of a name
-      | (?<=[A-Za-z0-9]) \* (?=[A-Za-z0-9])           # or in the middle of one
+      | (?<=[A-Za-z0-9\u00c0-\u06ff]) \* (?=[A-Za-z0-9\u00c0-\u06ff])     # or in the middle of one
     """,
     re.VERBOSE,
 )
@@ -31,6 +31,16 @@ def literal_marks(state: StateInline, silent: bool) -> bool:
         state.pending += marks
     state.pos += len(marks)
     return bool(marks)
+
+
+def code_span(state: StateInline, silent: bool) -> bool:
+    """Keeps every space and line break, apart from the padding that a backtick at either end needs."""
+    start, count = state.pos, len(state.tokens)
+    if not backtick(state, silent):
+        return False
+    if len(state.tokens) > count and (token := state.tokens[-1]).type == "code_inline" and "`" not in token.content:
+        token.content = state.src[start + len(token.markup) : state.pos - len(token.markup)]
+    return True
 
 
 def _bold_is_open(state: StateInline) -> bool:

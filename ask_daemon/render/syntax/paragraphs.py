@@ -2,10 +2,22 @@
 
 import re
 
-from markdown_it.rules_block import StateBlock, paragraph
+from markdown_it.rules_block import StateBlock, blockquote, paragraph
 from markdown_it.rules_core import StateCore
 
-_DRAWN = re.compile(r"[\u2502-\u2570]|^\s*\+[-=]{3,}", re.MULTILINE)  # corners and uprights; not rules alone
+from ask_daemon.render.syntax.lines import push_code, text_of
+
+DRAWING = "drawing"  # the language of code whose lines must not wrap
+_DRAWN = re.compile(
+    r"""[\u2502-\u259f]                                    # corners, uprights and bars; not rules alone
+      | ^\s*+ (?: \+[-=]{3} | \|.*\|\s*$ | [|\s]*[|`+\\]--  # the same in ASCII
+                | [|/\\^v+<>↑↓▲▼][|/\\^v+<>↑↓▲▼\s-]*+$ )""",
+    re.VERBOSE,
+)
+_GAP = re.compile(r"[^\s.?!]  ++\S|\S   ++\S|\S *+\t\s*+\S")  # wider than after a sentence
+_MARKED_UP = re.compile(r"\*\*\w|`[^`]+`|\]\(")
+_RULE = re.compile(r"[-=]{2}[-=+ ]*")
+_COMPARISON = re.compile(r">[=\d]")
 _TASK = re.compile(r"\[([ xX])\] ")
 _ALERT = re.compile(r"\[!(NOTE|TIP|IMPORTANT|WARNING|CAUTION)\]", re.IGNORECASE)
 
@@ -13,11 +25,37 @@ _ALERT = re.compile(r"\[!(NOTE|TIP|IMPORTANT|WARNING|CAUTION)\]", re.IGNORECASE)
 def paragraph_or_drawing(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     paragraph(state, start, end, silent)
     lines = state.tokens[-2].content.split("\n")
-    if sum(bool(_DRAWN.search(line)) for line in lines) > 1:
+    if sum(bool(_DRAWN.search(line)) or _has_columns(line) for line in lines) > 1:
         del state.tokens[-3:]
-        token = state.push("fence", "code", 0)
-        token.content, token.map = state.getLines(start, state.line, state.blkIndent, True), [start, state.line]
+        _push_drawing(state, start, state.line)
     return True
+
+
+def ruled_columns(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Columns with a line under their headers, as SQL shells print them. Markdown would make a heading of that."""
+    stop = start + 2
+    if stop >= end or not _RULE.fullmatch(text_of(state, start + 1).strip()):
+        return False
+    if not all(_has_columns(text := text_of(state, line)) or " | " in text for line in (start, stop)):
+        return False
+    while stop < end and state.sCount[stop] >= state.blkIndent and text_of(state, stop).strip()[:3] not in ("", "```"):
+        stop += 1
+    _push_drawing(state, start, stop)
+    return True
+
+
+def _has_columns(line: str) -> bool:
+    return bool(_GAP.search(line)) and not _MARKED_UP.search(line)
+
+
+def _push_drawing(state: StateBlock, start: int, stop: int) -> None:
+    push_code(state, start, stop, DRAWING, state.getLines(start, stop, state.blkIndent, True))
+
+
+def quotation(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Not ">= 3.11" or ">50%"."""
+    is_comparison = _COMPARISON.match(state.src, state.bMarks[start] + state.tShift[start])
+    return not is_comparison and blockquote(state, start, end, silent)
 
 
 def markers(state: StateCore) -> None:

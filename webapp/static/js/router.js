@@ -114,6 +114,7 @@ export function startRouter(table) {
     if (!href || !/^[/#]/.test(href) || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
     if (href === "#main") main.focus();
+    else if (href.startsWith("#section-")) document.getElementById(href.slice(1))?.scrollIntoView();
     else navigate(href);
   });
 }

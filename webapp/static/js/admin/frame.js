@@ -11,6 +11,10 @@ export function fillFrame(frame, { html, css }) {
     sheet.replaceSync(css);
     inner.document.adoptedStyleSheets = [sheet];
     inner.document.documentElement.dataset.theme = document.documentElement.dataset.theme;
+    // In a frame with no address of its own, a link to a heading would load the page around it.
+    for (const link of inner.document.querySelectorAll('a[href^="#"]')) {
+      link.setAttribute("href", `about:srcdoc${link.getAttribute("href")}`);
+    }
   };
   frame.srcdoc = html;
 }
