@@ -46,3 +46,23 @@ def push_urls(value: object) -> object:
     if isinstance(urls, list | tuple) and not all(re.match(r"[A-Za-z0-9]+://", str(url)) for url in urls):
         raise ValueError("each must be an Apprise URL, such as ntfys://ntfy.sh/your-topic")
     return urls
+
+
+def telegram_token(value: str) -> str:
+    """It becomes part of a URL's path. People also paste it as it stands there, after "bot"."""
+    token = re.sub(r"^bot(?=\d+:)", "", value.strip())
+    if not re.fullmatch(r"[\w:-]+", token, re.ASCII):
+        raise ValueError("must be the token alone, as BotFather gives it: digits, a colon, and then letters and digits")
+    return token
+
+
+def slack_token(prefix: str, value: str) -> str:
+    if not re.fullmatch(rf"{prefix}[!-~]+", value.strip()):
+        raise ValueError(f"must be the token that begins with {prefix}, with no spaces")
+    return value.strip()
+
+
+def api_url(value: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/?#@]+(/[^\s?#]*)?", value.strip()):
+        raise ValueError("must be an http:// or https:// address, with no login or query")
+    return value.strip()

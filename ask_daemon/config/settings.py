@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from functools import partial
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
@@ -35,6 +36,7 @@ def _check_timeout(value: int) -> int:
 
 
 Words = Annotated[tuple[str, ...], BeforeValidator(_split)]
+ApiUrl = Annotated[str, AfterValidator(delivery.api_url)]
 TimeoutMs = Annotated[int, Field(le=limits.LONGEST_TIMEOUT_SECONDS * 1000), AfterValidator(_check_timeout)]
 
 
@@ -111,6 +113,20 @@ class Settings(Value):
     forward_minutes: float = Field(
         5, ge=0, description="Send an open ask to your phone after this long; at once while away."
     )
+    telegram_token: Annotated[str, AfterValidator(delivery.telegram_token)] | None = Field(
+        None, description="Your Telegram bot's token. `askd connect telegram` sets it."
+    )
+    telegram_api_url: ApiUrl = Field("https://api.telegram.org", description="Where Telegram's Bot API is.")
+    slack_bot_token: Annotated[str, AfterValidator(partial(delivery.slack_token, "xoxb-"))] | None = Field(
+        None, description="Your Slack app's bot token, `xoxb-…`. `askd connect slack` sets it."
+    )
+    slack_app_token: Annotated[str, AfterValidator(partial(delivery.slack_token, "xapp-"))] | None = Field(
+        None, description="Its app-level token, `xapp-…`, for Socket Mode."
+    )
+    slack_api_url: ApiUrl = Field("https://slack.com/api/", description="Where Slack's Web API is.")
+    chat_detail: Annotated[Literal["full", "titles"], BeforeValidator(_lower)] = Field(
+        "full", description="What a chat is sent: `full`, or `titles`, which leaves nothing to approve there."
+    )
 
     @field_validator("base_url")
     @classmethod
@@ -158,7 +174,18 @@ class Settings(Value):
 
 KEYS = {field.alias or name: name for name, field in Settings.model_fields.items()}
 NEED_RESTART = frozenset({"host", "port", "dataDir", "authToken", "adminToken"})
-SECRETS = frozenset({"authToken", "adminToken", "smtpPassword", "webhookSecret", "pushUrls"})
+SECRETS = frozenset(
+    {
+        "authToken",
+        "adminToken",
+        "smtpPassword",
+        "webhookSecret",
+        "pushUrls",
+        "telegramToken",
+        "slackBotToken",
+        "slackAppToken",
+    }
+)
 
 
 def is_loopback(host: str) -> bool:

@@ -16,6 +16,7 @@ from ask_daemon.service.services import create_services
 from ask_daemon.service.waiting import Waiting
 from ask_daemon.store.database import Database
 from ask_daemon.store.templates import TemplateFolder
+from ask_daemon.surfaces.chat.surface import chat_surfaces
 from ask_daemon.surfaces.desktop import Desktop
 from ask_daemon.surfaces.notifications import NotificationSurface
 from ask_daemon.surfaces.phone import phone_surfaces
@@ -69,6 +70,7 @@ def assemble(
     terminals = Terminals(events, asks, tasks, stopping)
     browser = BrowserSurface(services, desktop, viewers, runtime.url, Path(places.runtime_folder))
     TurnNotifications(services, desktop, lambda agent_id: tasks.start(browser.open_page(f"/agents/{agent_id}")))
+    chats = chat_surfaces(services)
     router = Router(
         services,
         viewers,
@@ -76,7 +78,7 @@ def assemble(
             events, asks, config, desktop, tasks, lambda ask_id: tasks.start(browser.open(ask_id))
         ),
         windows=[TerminalSurface(services, desktop, viewers, terminals), browser],
-        phones=phone_surfaces(services),
+        phones=[*phone_surfaces(services), *chats.values()],
     )
     return Daemon(
         **vars(services),
@@ -87,6 +89,7 @@ def assemble(
         viewers=viewers,
         terminals=terminals,
         router=router,
+        chats=chats,
         waiting=Waiting(asks, router, tasks),
         stopping=stopping,
     )

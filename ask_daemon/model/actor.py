@@ -14,6 +14,8 @@ class Via(StrEnum):
     LINK = "link"
     CLIENT = "client"  # the person settled a prompt in the client's own interface
     RULE = "rule"
+    TELEGRAM = "telegram"
+    SLACK = "slack"
     ABANDONED = "abandoned"  # its agent never came back
     WINDOW_CLOSED = "window closed"  # the terminal that popped up for it was closed
 

@@ -127,6 +127,11 @@ class RulesChanged(Event):
 
 
 @dataclass(frozen=True)
+class ChatChanged(Event):
+    """A chat's pairing, or what keeps it from being reached."""
+
+
+@dataclass(frozen=True)
 class AlertRaised(Event):
     ask_ids: tuple[str, ...]
     title: str

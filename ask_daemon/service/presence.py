@@ -7,7 +7,7 @@ from ask_daemon.service.events import Events
 from ask_daemon.store.database import Database
 
 # Any other way, such as a rule or a script, says nothing of where the owner is.
-_ON_THE_PHONE = (Via.LINK, "telegram", "slack")
+_ON_THE_PHONE = (Via.LINK, Via.TELEGRAM, Via.SLACK)
 _AT_THE_DESK = (Via.BROWSER, Via.TERMINAL, Via.ELICITATION, Via.CLIENT)
 
 

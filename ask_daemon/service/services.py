@@ -16,6 +16,7 @@ from ask_daemon.service.asks import Asks
 from ask_daemon.service.attachments import Attachments
 from ask_daemon.service.audit import Audit
 from ask_daemon.service.channels import Channels
+from ask_daemon.service.chats import Chat
 from ask_daemon.service.consent import Consent
 from ask_daemon.service.events import Events
 from ask_daemon.service.forms import Forms
@@ -35,6 +36,7 @@ from ask_daemon.store.artifacts import Artifacts, Backlog
 from ask_daemon.store.asks import AskTable
 from ask_daemon.store.attachments import AttachmentTable
 from ask_daemon.store.channels import ChannelTable
+from ask_daemon.store.chats import ChatTable
 from ask_daemon.store.consents import ConsentTable
 from ask_daemon.store.database import Database
 from ask_daemon.store.history import HistoryTable
@@ -68,6 +70,7 @@ class Services:
     recipients: Recipients
     channels: Channels
     forms: Forms
+    open_chat: Callable[[str], Chat]  # by its service's name
 
 
 def create_services(
@@ -114,5 +117,6 @@ def create_services(
         consent=consent,
         recipients=Recipients(AskTable(database), events, asks, outbox, shown, consent, links, config, callback_body),
         channels=channels,
+        open_chat=lambda service: Chat(ChatTable(database, service), events, clock),
         forms=Forms(PublishedTable(database), events, outbox, access, links, channels, consent, config, clock),
     )

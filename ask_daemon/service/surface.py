@@ -1,7 +1,7 @@
 """The interface of every way to reach a person."""
 
 import asyncio
-from typing import ClassVar, Protocol
+from typing import Protocol
 
 from ask_daemon.model.agents import AgentRecord
 from ask_daemon.model.ask import Ask
@@ -10,7 +10,7 @@ from ask_daemon.model.ask import Ask
 class Surface(Protocol):
     """The router chooses which surface shows an ask, and when. A surface knows only how."""
 
-    name: ClassVar[str]
+    name: str
 
     @property
     def available(self) -> bool:

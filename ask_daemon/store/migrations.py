@@ -278,4 +278,35 @@ MIGRATIONS = (
     CREATE INDEX asks_settled ON asks (seq) WHERE status != 'open' AND by_rule = 0;
     CREATE INDEX asks_settled_by_time ON asks (settled_at) WHERE status != 'open' AND by_rule = 0;
     """,
+    # 12: askd's messages in chats, and the updates that it has handled
+    """
+    CREATE TABLE chat_posts (
+        seq INTEGER PRIMARY KEY,
+        id TEXT NOT NULL UNIQUE,
+        service TEXT NOT NULL,
+        ask_id TEXT REFERENCES asks (id) ON DELETE CASCADE,
+        told_agent_id TEXT,
+        body TEXT NOT NULL,
+        stale INTEGER NOT NULL DEFAULT 1,
+        urgent INTEGER NOT NULL,
+        created_at REAL NOT NULL
+    );
+    CREATE INDEX chat_posts_by_ask ON chat_posts (ask_id, created_at);
+    CREATE INDEX chat_posts_by_agent ON chat_posts (told_agent_id) WHERE told_agent_id IS NOT NULL;
+    CREATE INDEX chat_posts_stale ON chat_posts (service) WHERE stale = 1;
+    CREATE TABLE chat_message_ids (
+        service TEXT NOT NULL,
+        message_id TEXT NOT NULL,
+        post_id TEXT NOT NULL REFERENCES chat_posts (id) ON DELETE CASCADE,
+        PRIMARY KEY (service, message_id)
+    ) WITHOUT ROWID;
+    CREATE INDEX chat_message_ids_by_post ON chat_message_ids (post_id);
+    CREATE TABLE chat_updates (
+        service TEXT NOT NULL,
+        id TEXT NOT NULL,
+        handled_at REAL NOT NULL,
+        PRIMARY KEY (service, id)
+    ) WITHOUT ROWID;
+    CREATE INDEX chat_updates_by_time ON chat_updates (handled_at);
+    """,
 )

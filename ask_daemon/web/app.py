@@ -7,7 +7,7 @@ from aiohttp import web
 
 from ask_daemon.model import limits
 from ask_daemon.model.errors import AskdError, Invalid, TooLarge, Unauthorized
-from ask_daemon.web import admin, agents, api, compatible, control, extras, guard, inbox, phone, prompts, rules
+from ask_daemon.web import admin, agents, api, chats, compatible, control, extras, guard, inbox, phone, prompts, rules
 from ask_daemon.web.guest import forms, receipts, requests
 from ask_daemon.web.mcp.endpoints import McpEndpoints
 from ask_daemon.web.routes import Route
@@ -61,6 +61,7 @@ def build_app(daemon: Daemon) -> web.Application:
         *rules.routes,
         *prompts.routes,
         *agents.routes,
+        *chats.routes,
         *phone.routes,
         *extras.routes,
         *compatible.routes,

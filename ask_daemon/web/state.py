@@ -9,6 +9,7 @@ from ask_daemon.model.ask import Caller
 from ask_daemon.service.services import Services
 from ask_daemon.service.waiting import Waiting
 from ask_daemon.store.templates import TemplateFolder
+from ask_daemon.surfaces.chat.surface import ChatSurface
 from ask_daemon.surfaces.desktop import Desktop
 from ask_daemon.surfaces.router import Router
 from ask_daemon.surfaces.terminals import Terminals
@@ -27,6 +28,7 @@ class Daemon(Services):
     viewers: Viewers
     terminals: Terminals
     router: Router
+    chats: dict[str, ChatSurface]
     waiting: Waiting
     stopping: asyncio.Event
 

@@ -17,6 +17,7 @@ from ask_daemon.model.events import (
     AgentChanged,
     AlertRaised,
     AskEvent,
+    ChatChanged,
     PresenceChanged,
     RulesChanged,
     SettingsChanged,
@@ -96,6 +97,7 @@ def attach(daemon: Daemon) -> None:
     daemon.events.subscribe(AgentChanged, lambda event: tell_all({"type": "agent", "agent": event.agent_id}))
     daemon.events.subscribe(PresenceChanged, lambda event: tell_all({"type": "presence", "away": event.away}))
     daemon.events.subscribe(RulesChanged, lambda _: tell_all({"type": "rules"}))
+    daemon.events.subscribe(ChatChanged, lambda _: tell_all({"type": "chat"}))
     daemon.events.subscribe(AlertRaised, on_alert)
     daemon.events.subscribe(SettingsChanged, on_settings)
     daemon.events.subscribe(AdminEvent, on_admin)
