@@ -51,7 +51,7 @@ class Conversation(ScriptedModel):
         return anthropic_stream(request["model"], call, step)
 
     def _response_item(self, request):
-        step = self._next(request["input"], "exec_command" in json.dumps(request))
+        step = self._next(request["input"], "format" not in request.get("text", {}))  # a title has a format
         if isinstance(step, Call):
             script = (
                 f'// @exec: {{"yield_time_ms": 600000}}\ntext(await tools.{step.tool}({json.dumps(step.arguments)}))'
