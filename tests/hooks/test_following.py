@@ -1,0 +1,191 @@
+"""The hooks that report an agent's state and listen for the person, run as Claude Code and Codex run them."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+import uuid
+
+import psutil
+import pytest
+
+from ask_daemon.integrations import load
+from ask_daemon.integrations.codex_session import Candidate, Interface, choose
+from ask_daemon.model.agents import AgentRecord, Report
+from tests.support.agents import listed
+from tests.support.waiting import PATIENCE, until
+
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+CALL = {"tool_name": "Bash", "tool_input": {"command": "make clean"}}
+
+
+class Claude:
+    """Stands in for Claude Code: a process, its status file, and the events that it raises."""
+
+    def __init__(self, askd, *flags, **variables):
+        self.askd, self.flags, self.session = askd, flags, str(uuid.uuid4())
+        self.process = askd.spawn(sys.executable, "-c", "input()", stdin=subprocess.PIPE)
+        self.env = {"CLAUDE_PID": str(self.process.pid), **variables}
+
+    def begin(self, event, role=None, **fields):
+        path = self.askd.root / f"{uuid.uuid4()}.json"
+        path.write_text(json.dumps({"hook_event_name": event, "session_id": self.session, **fields}))
+        with path.open() as given:
+            flags = (*self.flags, *(("--role", role) if role else ()))
+            return self.askd.begin("hook", "claude-code", *flags, stdin=given, env=self.env)
+
+    def run(self, event, role=None, **fields):
+        """What it prints."""
+        hook = self.begin(event, role, **fields)
+        printed, errors = hook.communicate(timeout=PATIENCE)
+        assert (hook.returncode, errors) == (0, "")
+        return printed
+
+    def set_status(self, status):
+        (path := self.askd.root / f"home/.claude/sessions/{self.process.pid}.json").parent.mkdir(0o700, True, True)
+        path.write_text(json.dumps({"sessionId": self.session, "status": status, "statusUpdatedAt": time.time() * 1e3}))
+
+    def agent(self, askd=None, **wanted):
+        def found():
+            return [agent for agent in listed(askd or self.askd, "?all=true") if wanted.items() <= agent.items()]
+
+        return until(found, f"an agent with {wanted}")[0]
+
+    def tell(self, agent, text):
+        assert self.askd.owner("POST", f"/api/v1/agents/{agent['id']}/messages", {"text": text}).status == 201
+
+
+def test_a_listener_follows_the_status_and_wakes_the_agent_only_when_idle(shared):
+    claude = Claude(shared, TMUX="/tmp/tmux,1,0", TMUX_PANE="%7")
+    listener = claude.begin("UserPromptSubmit", "listen", prompt="  Убери полку")
+    agent = claude.agent(title="Убери полку", state="working")
+    assert "%7" in agent["terminal"]
+    claude.tell(agent, "Верхнюю")
+    claude.set_status("waiting")
+    claude.agent(id=agent["id"], state="waiting")
+    assert listener.poll() is None
+    claude.set_status("idle")
+    assert "Верхнюю" in listener.communicate(timeout=PATIENCE)[1]
+    assert listener.returncode == 2
+    claude.agent(id=agent["id"], state="working")
+
+
+def test_a_held_turn_gets_the_message_before_the_listener_does(askd):
+    askd.owner("PUT", "/api/v1/presence", {"away": True})
+    claude = Claude(askd)
+    listener, holder = (claude.begin("Stop", role, last_assistant_message="Push?") for role in ("listen", "hold"))
+    claude.tell(claude.agent(lastMessage="Push?", marksMessages=False), "Yes")
+    printed = json.loads(holder.communicate(timeout=PATIENCE)[0])
+    assert (printed["decision"], printed["reason"].endswith("\nYes"), listener.poll()) == ("block", True, None)
+    claude.run("SessionEnd")
+    assert listener.wait(PATIENCE) == 0
+
+
+def test_nothing_waits_in_print_mode(shared):
+    claude = Claude(shared, CLAUDE_CODE_SESSION_ATTENDED="0")
+    assert [claude.run("Stop", role, last_assistant_message="Printed") for role in ("hold", "listen")] == ["", ""]
+    assert not claude.agent(lastMessage="Printed")["canReply"]
+
+
+def test_no_hook_undoes_a_stop_and_one_listener_waits_for_the_next_start(askd):
+    askd.run("stop")
+    claude = Claude(askd)
+    first = claude.begin("Stop", "listen", last_assistant_message="One")
+    assert [claude.run(event, **CALL) for event in ("PermissionRequest", "Stop")] == ["", ""]
+    claude.begin("Stop", "listen", last_assistant_message="Two")
+    assert (first.wait(PATIENCE), askd.runtime) == (0, {})
+    assert claude.agent(lastMessage="Two")["canReply"]
+
+
+@posix
+def test_a_daemon_that_hangs_holds_nothing_up(askd):
+    claude = Claude(askd.start())
+    psutil.Process(askd.runtime["pid"]).suspend()
+    prompt = claude.begin("PermissionRequest", **CALL)
+    assert [claude.run("Stop", "hold"), claude.run("SessionEnd"), claude.run("PostToolUse", **CALL)] == ["", "", ""]
+    assert (prompt.communicate(timeout=PATIENCE)[0], prompt.returncode) == ("", 1)
+
+
+def test_a_daemon_elsewhere_is_used_and_none_is_started(shared, askd):
+    (token := askd.root / "token").write_text(f"\ufeff{shared.token('agent')}\r\n", encoding="utf-8")
+    claude = Claude(askd, "--url", shared.url, "--token-file", str(token))
+    claude.begin("Stop", "listen", last_assistant_message="From afar")
+    prompt = claude.begin("PermissionRequest", **CALL)
+    shared.answer(*until(lambda: claude.agent(shared, lastMessage="From afar")["asks"]), approved=True)
+    assert ('"allow"' in prompt.communicate(timeout=PATIENCE)[0], askd.runtime) == (True, {})
+
+
+@posix
+@pytest.mark.parametrize(
+    ("answer", "ran", "record"),
+    [
+        ("terminate", False, ("cancelled", "client", None)),
+        (None, True, ("cancelled", "client", True)),
+        ("reject", True, ("answered", "api", True)),
+        ("approve", True, ("answered", "api", None)),
+    ],
+)
+def test_the_record_says_what_the_client_did(shared, answer, ran, record):
+    claude, call = Claude(shared), {"tool_name": "Bash", "tool_input": {"command": f"make {answer}"}}
+    prompt = claude.begin("PermissionRequest", "ask", **call)
+    ask_id = shared.waiting(f"Bash: make {answer}")
+    until(lambda: psutil.Process(prompt.pid).num_threads() > 1, "the hook to wait")
+    if answer == "terminate":
+        prompt.terminate()
+    elif answer:
+        shared.answer(ask_id, approved=answer == "approve", note="Mind the maps")
+    if answer:
+        prompt.wait(PATIENCE)
+    if ran:
+        assert claude.run("PostToolUse", **call, prompt_id="another turn") == ""
+        assert ("Mind the maps" in claude.run("PostToolUse", **call)) == (answer == "approve")
+    until(lambda: tuple(map(shared.details(ask_id).get, ("status", "via", "ran"))) == record, "the record")
+
+
+def test_only_a_hooks_ask_can_be_settled_in_a_client(shared):
+    assert shared.agent("POST", f"/api/v1/agent/asks/{shared.ask('Which?')}/settled", {"ran": True}).status == 400
+
+
+@pytest.mark.parametrize(
+    ("event", "state", "finished"),
+    [
+        ({"hook_event_name": "Stop", "background_tasks": [{"type": "shell"}]}, "idle", True),
+        ({"hook_event_name": "Stop", "background_tasks": [{"type": "subagent"}]}, "idle", False),
+        ({"hook_event_name": "Stop", "background_tasks": None}, "idle", True),
+        ({"hook_event_name": "StopFailure", "error": "rate_limit"}, "idle", True),
+        ({"hook_event_name": "Notification", "notification_type": "idle_prompt"}, "idle", False),
+        ({"hook_event_name": "SessionStart", "source": "compact"}, None, False),
+    ],
+)
+def test_events_where_claude_code_keeps_no_status(monkeypatch, tmp_path, event, state, finished):
+    monkeypatch.setattr(os, "environ", {"CLAUDE_CONFIG_DIR": str(tmp_path)})
+    report = load("claude-code").hooks.read(event)
+    assert (report.state, report.finished) == (state, finished)
+
+
+def test_a_late_report_of_a_turns_end_counts_once_and_not_after_the_next_has_begun():
+    record = AgentRecord(id="a", client="claude-code", scope="agent", since=0)
+    end = Report(state="idle", finished=True, last_message="Done", at=10)
+    idle, working = (record.after(Report(state=state, at=11), 11) for state in ("idle", "working"))
+    assert idle.after(end, 12).last_message == "Done"
+    assert idle.after(end, 12).after(Report(state="idle", at=11), 13).is_newer_than(end)
+    assert working.after(end, 12).state == "working"
+
+
+def terminal(pid, opened_at=0, typed_at=100, is_in_folder=True, names_session=False):
+    return Candidate(Interface(pid, 0, False), opened_at, typed_at, is_in_folder, names_session)
+
+
+@pytest.mark.parametrize(
+    ("other", "is_certain"),
+    [
+        (terminal(2, typed_at=200, is_in_folder=False), True),
+        (terminal(2, opened_at=49, typed_at=60), True),
+        (terminal(2, opened_at=70), True),
+        (terminal(2, opened_at=47), False),
+    ],
+)
+def test_which_of_two_terminals_has_a_codex_conversation(other, is_certain):
+    chosen = choose([other, terminal(1, opened_at=48)], created_at=50)
+    assert (chosen.pid, chosen.is_certain) == (1, is_certain)
