@@ -4,7 +4,6 @@ import contextlib
 import os
 from pathlib import Path
 
-from ask_daemon.hooks.checkout import checkout_of
 from ask_daemon.integrations.base import Hooks, Json, ToolCall
 from ask_daemon.integrations.calls import EDIT_TOOLS, named_paths
 
@@ -25,6 +24,8 @@ def project_root(hooks: Hooks) -> Path | None:
 
 def permission_request(call: ToolCall, cwd: str, root: Path | None) -> Json:
     """The body for /api/v1/prompts. Relative paths are read from the working directory."""
+    from ask_daemon.hooks.checkout import checkout_of  # a hook that only reports loads this module too
+
     paths = named_paths(call.tool, call.input)
     return {
         "action": {"tool": call.tool, "input": call.input, "cwd": cwd},

@@ -37,7 +37,7 @@ class Terminal:
         return self
 
     def __exit__(self, failure, *details):
-        print(self.screen, self.sandbox.runtime and listed(self.sandbox, "?all=true"), sep="\n")  # shown on a failure
+        print(self.screen, self.sandbox.sql("SELECT body FROM agents WHERE ended_at IS NULL"), sep="\n")  # for a failure
         for process in self._descendants():
             with contextlib.suppress(psutil.Error):
                 if process.cmdline()[-1:] != ["ask_daemon"]:
@@ -115,7 +115,20 @@ class Terminal:
         self.see(text)
         if self.name == "gemini":  # it takes an Enter that closely follows a paste for a new line
             time.sleep(0.7)
-        self.press("Enter")
+        turns = len(self.model.turns)
+        self._press_until("Enter", lambda: self.name != "codex" or text.startswith("/") or len(self.model.turns) > turns)
+
+    def answer_dialog(self, key):
+        question = self.see("Do you want to proceed?", "Would you like to run")
+        self._press_until(key, lambda: question not in self.screen)
+
+    def _press_until(self, key, has_worked):
+        """Clients ignore a key that comes as a screen appears."""
+        for _ in range(PATIENCE // 2):
+            self.press(key)
+            with contextlib.suppress(AssertionError):
+                return until(has_worked, seconds=2)
+        raise AssertionError(f"{key} had no effect")
 
     def shell(self, command):
         """A step that runs a command, and needs permission for it."""

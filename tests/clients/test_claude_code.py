@@ -1,5 +1,6 @@
 """Claude Code in its terminal interface, followed by the hooks that `askd install --hooks` wrote."""
 
+import json
 import re
 from pathlib import Path
 
@@ -149,14 +150,14 @@ def test_the_record_says_what_happened_in_the_terminal(askd, claude):
         return askd.waiting()
 
     approved = prompt("touch one; while test -e one; do sleep 0.1; done")
-    claude.press("Enter")
+    claude.answer_dialog("Enter")
     until(lambda: outcome(approved) == ("cancelled", "client", False), "its withdrawal while the command runs")
     claude.agent("working")
     (askd.project / "one").unlink()
     until(lambda: outcome(approved) == ("cancelled", "client", True), "the record of the run")
 
     refused = prompt("touch two")
-    claude.press("Escape")
+    claude.answer_dialog("Escape")
     until(lambda: outcome(refused) == ("cancelled", "client", False), "its withdrawal")
 
     # The hook is suspended, so that both answers are given before it can act on either.
@@ -164,14 +165,14 @@ def test_the_record_says_what_happened_in_the_terminal(askd, claude):
     (hook,) = claude.hooks("ask")
     hook.suspend()
     askd.answer(overruled, approved=False)
-    claude.press("Enter")
+    claude.answer_dialog("Enter")
     until(lambda: outcome(overruled) == ("answered", "api", True), "the record of the run")
     hook.resume()
 
     declined = prompt("touch four")
     askd.owner("POST", f"/api/v1/asks/{declined}/decline", {})
     claude.agent("waiting", asks=[])
-    claude.press("Enter")
+    claude.answer_dialog("Enter")
     claude.agent("idle")
 
 
@@ -179,8 +180,7 @@ def test_its_own_prompt_works_while_askd_hangs(askd, claude):
     claude.agent("idle")
     (daemon := psutil.Process(askd.runtime["pid"])).suspend()
     claude.enter("Make it", claude.shell("touch made"), "It is made.")
-    claude.see("Do you want to proceed?")
-    claude.press("Enter")
+    claude.answer_dialog("Enter")
     claude.see("It is made.")
     claude.enter("Go on", "Going on.")
     claude.see("Going on.")
@@ -204,3 +204,35 @@ def test_an_approved_plan_takes_a_note_and_a_mode(askd):
         askd.answer(askd.waiting("Tidy"), approved=True, note="Keep the maps", mode="acceptEdits")
         claude.heard("Keep the maps")
         claude.see("accept edits on")
+
+
+def test_a_question_and_a_subagents_prompt_are_answered(askd, claude):
+    options = [{"label": label, "description": label} for label in ("Oak", "Pine")]
+    question = {"question": "Which wood?", "header": "Wood", "multiSelect": False, "options": options}
+    claude.enter("Ask me", Call("AskUserQuestion", {"questions": [question]}), "Noted.")
+    askd.answer(askd.waiting(), selected=["Pine"], note="Unvarnished")
+    claude.heard("Unvarnished")
+    claude.agent("idle", lastMessage="Noted.")
+
+    claude.model.aside["Look around"] = [claude.shell("touch found")]
+    task = {"description": "Look", "prompt": "Look around", "subagent_type": "general-purpose"}
+    claude.enter("Delegate", Call("Agent", task), "I will wait.", "All done.")
+    ask_id = askd.waiting()
+    claude.agent("waiting", asks=[ask_id], lastMessage="I will wait.")
+    askd.answer(ask_id, approved=True, note="Only this one")
+    claude.heard("Only this one")
+    claude.agent("idle", lastMessage="All done.")
+
+
+def test_the_idle_notice_changes_nothing(askd):
+    with Terminal(askd, "claude-code") as claude:
+        notice = askd.root / "notice"
+        state, settings = claude.home / ".claude.json", claude.home / ".claude/settings.json"
+        state.write_text(json.dumps(json.loads(state.read_text()) | {"messageIdleNotifThresholdMs": 3000}))
+        installed = json.loads(settings.read_text())
+        installed["hooks"]["Notification"][0]["hooks"][0]["command"] += f" && touch {notice}"
+        settings.write_text(json.dumps(installed))
+        claude.start().enter("Begin", "Push it?")
+        before = claude.agent("idle", lastMessage="Push it?")
+        until(notice.exists, "the notice", 2 * PATIENCE)
+        assert claude.agent("idle") == before

@@ -2,6 +2,7 @@
 
 import subprocess
 
+import psutil
 import pytest
 
 from tests.clients.conversation import Stall
@@ -79,7 +80,7 @@ def test_a_note_goes_with_an_approval_and_a_prompt_can_be_handed_back(askd, code
     askd.owner("POST", f"/api/v1/asks/{ask_id}/decline", {})
     codex.see("Would you like to run")
     codex.agent("waiting", asks=[])
-    codex.press("Enter")
+    codex.answer_dialog("Enter")
     until(lambda: askd.details(ask_id).get("ran"), "the record of the run")
     codex.agent("idle")
 
@@ -90,8 +91,7 @@ def test_a_note_goes_with_an_approval_and_a_prompt_can_be_handed_back(askd, code
 
     askd.run("stop")
     codex.enter("Make a fourth", codex.shell("touch four"), "All made.")
-    codex.see("Would you like to run")
-    codex.press("Enter")
+    codex.answer_dialog("Enter")
     codex.see("All made.")
     assert not askd.runtime
     assert sorted(path.name for path in askd.project.iterdir()) == ["four", "one", "two"]
@@ -113,3 +113,20 @@ def test_a_rule_serves_its_repeat_and_claude_code_in_another_worktree(askd):
         claude.agent("idle", lastMessage="Made.")
     assert all(path.is_dir() for path in (askd.project / "one", askd.project / "two", other / "three"))
     assert [askd.details(ask["id"])["via"] for ask in askd.asks()] == ["api", "rule", "rule"]
+
+
+def test_its_own_prompt_comes_up_while_askd_hangs(askd, codex):
+    (daemon := psutil.Process(askd.runtime["pid"])).suspend()
+    codex.enter("Make it", codex.shell("touch made"), "It is made.")
+    codex.answer_dialog("Enter")
+    codex.see("It is made.")
+    daemon.resume()
+    codex.agent("idle", lastMessage="It is made.")
+
+
+def test_a_run_with_no_terminal_takes_no_reply_and_ends(askd, codex):
+    codex.model.steps.append(stall := Stall())
+    codex.open("exec", "--skip-git-repo-check", "Say goodbye")
+    codex.agent("working", title="Say goodbye", canReply=False)
+    stall.set()
+    until(lambda: not codex.agents, "its end")
