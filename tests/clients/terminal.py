@@ -37,7 +37,9 @@ class Terminal:
         return self
 
     def __exit__(self, failure, *details):
-        print(self.screen, self.sandbox.sql("SELECT body FROM agents WHERE ended_at IS NULL"), sep="\n")  # for a failure
+        print(
+            self.screen, self.sandbox.sql("SELECT body FROM agents WHERE ended_at IS NULL"), sep="\n"
+        )  # for a failure
         for process in self._descendants():
             with contextlib.suppress(psutil.Error):
                 if process.cmdline()[-1:] != ["ask_daemon"]:
@@ -86,8 +88,7 @@ class Terminal:
             return self
         if "trusted_hash" not in (self.home / ".codex/config.toml").read_text():
             self.see("Trust all")
-            self.press("2")
-            self.see("\u203a 2")
+            self._press_until("2", lambda: "\u203a 2" in self.screen)
             self.press("Enter")
         self.see(" default \u00b7 ")  # its model, which it names once it has a conversation
         return self
@@ -116,7 +117,9 @@ class Terminal:
         if self.name == "gemini":  # it takes an Enter that closely follows a paste for a new line
             time.sleep(0.7)
         turns = len(self.model.turns)
-        self._press_until("Enter", lambda: self.name != "codex" or text.startswith("/") or len(self.model.turns) > turns)
+        self._press_until(
+            "Enter", lambda: self.name != "codex" or text.startswith("/") or len(self.model.turns) > turns
+        )
 
     def answer_dialog(self, key):
         question = self.see("Do you want to proceed?", "Would you like to run")

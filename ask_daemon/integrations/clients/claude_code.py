@@ -235,7 +235,7 @@ _HOOKS = (
     *_listening("SessionStart", _read_start),
     *_listening("UserPromptSubmit", _read_submission),
     *_listening("Stop", _read_stop),
-    Hook("Stop", _read_held_stop, role="hold"),
+    Hook("Stop", _read_held_stop, role="hold", options={"statusMessage": "askd holds a turn while you are away"}),
     Hook("StopFailure", _read_failure, timeout=REPORT_SECONDS, options=ASYNC),
     Hook("Notification", _read_notification, "idle_prompt|permission_prompt", timeout=REPORT_SECONDS, options=ASYNC),
     Hook("SessionEnd", lambda event: Report("ended"), timeout=REPORT_SECONDS),
