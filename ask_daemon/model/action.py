@@ -6,6 +6,10 @@ from pydantic import Field
 
 from ask_daemon.model.base import Value
 
+Mode = Literal["default", "acceptEdits"]
+CallKind = Literal["command", "edit", "fetch", "mcp", "plan", "other"]
+Notice = Literal["leaves_sandbox", "background", "unknown_folder", "replaces_file", "unmatched", "every_occurrence"]
+
 
 class Action(Value):
     tool: str = Field(pattern=r"\S")
@@ -30,7 +34,17 @@ class Accepts(Value):
 
     note: bool = False
     edit: str | None = None  # the key of the input whose text may be changed
-    modes: tuple[Literal["default", "acceptEdits"], ...] = ()  # that may follow a plan
+    modes: tuple[Mode, ...] = ()  # that may follow a plan
+
+
+class PromptFacts(Value):
+    """What a surface says around the blocks that show a call. It is data, so that it can be said in any language."""
+
+    kind: CallKind
+    subject: str = ""  # the files, host or tool, for the heading
+    folder: str | None = None  # that it runs in
+    notices: tuple[Notice, ...] = ()
+    takes_note: bool = False  # with an approval
 
 
 class PermissionRequest(Value):

@@ -22,6 +22,7 @@ class Answer(Value):
     approved: StrictBool | None = None
     note: str | None = None
     text: str | None = None  # the final form of an approval's editable text
+    mode: str | None = None  # one of an approval's modes
     attachments: tuple[str, ...] = ()  # ids
     skipped: bool = False
 

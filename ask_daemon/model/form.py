@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from ask_daemon.model.action import Action, Checkout
+from ask_daemon.model.action import Action, Checkout, Mode, PromptFacts
 from ask_daemon.model.base import Value, shorten
 from ask_daemon.model.blocks import Block
 
@@ -41,6 +41,7 @@ class Question(Value):
     format: Literal["email", "uri", "date"] | None = None
 
     editable: str | None = None  # text that the person may change before approving it
+    modes: tuple[Mode, ...] = ()  # of which an approval may choose one for the agent to go on in
     approve_label: str | None = None
     reject_label: str | None = None
     note_required: Literal["never", "on_reject", "always"] = "never"
@@ -63,6 +64,7 @@ class Form(Value):
     locale: str | None = None
     pictures: dict[str, str] = {}  # noqa: RUF012 (the data URI for each path that its Markdown names)
     action: Action | None = None  # only on a permission prompt
+    prompt: PromptFacts | None = None  # with an action
     checkout: Checkout | None = None  # only on one that rules apply to
 
     @property

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from ask_daemon.model import limits
 from ask_daemon.model.answers import Answer, InvalidAnswer, Problem
+from ask_daemon.model.base import shorten
 from ask_daemon.model.form import Form, Question
 from ask_daemon.model.kinds import kind_of
 
@@ -82,8 +83,12 @@ def _is_filled(question: Question, answer: Answer) -> bool:
     stray = sorted(filled - kind_of(question).fields)
     if answer.text is not None and question.editable is None:
         stray.append("text")
+    if answer.mode is not None and not (answer.approved and question.modes):
+        stray.append("mode")
     if stray:
         raise InvalidAnswer(Problem(question.id, "wrong_field", {"kind": question.kind, "field": stray[0]}))
+    if answer.mode not in (None, *question.modes):
+        raise InvalidAnswer(Problem(question.id, "not_offered", {"option": shorten(answer.mode or "", 80)}))
     # A screenshot can be the whole answer to "what do you see?".
     return bool(filled or (answer.attachments and question.kind == "text"))
 

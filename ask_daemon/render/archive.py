@@ -12,7 +12,7 @@ from ask_daemon.model.form import Form
 from ask_daemon.render.pages import render
 from ask_daemon.render.webapp import WEBAPP
 
-_SHEETS = ("base", "ask", "form", "options", "settled", "prose", "blocks", "diff", "extras", "archive")
+_SHEETS = ("base", "ask", "form", "options", "settled", "prose", "blocks", "diff", "extras", "prompt", "archive")
 
 
 @functools.cache

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ask_daemon.model import codec
+from ask_daemon.model.actor import Via
 from ask_daemon.model.answers import Answer, Problem, Response, describe
 from ask_daemon.model.ask import Summary
 from ask_daemon.model.base import shorten
@@ -47,7 +48,11 @@ def is_decision(form: Form) -> bool:
 
 
 def outcome(ask: Summary, response: Response | None) -> str:
-    """The status, except that a lone approval is "approved" or "rejected"."""
+    """The status, except that a lone approval is "approved" or "rejected", and a prompt may be "in_client" or "ran"."""
+    if response and response.via == Via.CLIENT:
+        return "in_client"
+    if response and response.ran:
+        return "ran" if ask.status is Status.ANSWERED else "in_client"
     if ask.status is Status.ANSWERED and response and len(response.answers) == 1:
         approved = response.answers[0].approved
         if approved is not None:

@@ -14,7 +14,7 @@ from ask_daemon.model.base import iso_time, shorten
 from ask_daemon.model.codec import state_of
 from ask_daemon.model.form import Form
 from ask_daemon.model.kinds import kind_of
-from ask_daemon.render import forms
+from ask_daemon.render import forms, prompts, rules
 from ask_daemon.render.agents import agent_label, client_title, excerpt
 from ask_daemon.render.headlines import headline, plain_wording
 from ask_daemon.render.i18n import translator
@@ -45,6 +45,8 @@ _ENVIRONMENT.globals.update(hints=forms.hints, is_decision=forms.is_decision, ou
 _ENVIRONMENT.globals.update(is_local_url=lambda url: not Settings.model_construct(base_url=url).reachable)
 _ENVIRONMENT.globals.update(no_answer=Answer(id=""), problem_text=forms.problem_text)
 _ENVIRONMENT.globals.update(comment_place=forms.comment_place, placed_comments=forms.placed_comments)
+_ENVIRONMENT.globals.update(decisions=prompts.decisions, prompt_heading=prompts.heading, ending=prompts.ending)
+_ENVIRONMENT.globals.update(reach_words=rules.reach_words, scope_text=rules.scope_text)
 _ENVIRONMENT.globals.update(in_words=forms.in_words, kind_of=kind_of)
 _ENVIRONMENT.globals.update(question_states=forms.question_states, state_of=state_of)
 

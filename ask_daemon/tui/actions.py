@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ask_daemon.tui.ask import InvalidEntry
+from ask_daemon.tui.entry import InvalidEntry
 from ask_daemon.tui.layout import Page
 from ask_daemon.tui.queue import AskQueue
 from ask_daemon.tui.text_box import BoxKind, TextBox
@@ -134,6 +134,26 @@ class Actions:
         if not choices.entry.kind.picks_many or count < 10:
             self.pick(page)
 
+    def decide(self, page: Page, key: str) -> None:
+        """Picks a permission prompt's row. Reject opens the box for its reason, where Enter sends."""
+        entry, choices = page.ask.permission, page.choices
+        assert entry and choices
+        keys = [decision.key for decision in entry.decisions]
+        if key.upper() not in keys:
+            self.stray_key(key)
+            return
+        if entry.decision and entry.decision.approved and key != "2":
+            self.stray_key(key)  # these keys also spell words, such as "app"
+        choices.point_at(keys.index(key.upper()))
+        self.pick(page)
+        if entry.decision and not entry.decision.approved:
+            self.box.open(page, "note")
+
+    def edit_pattern(self, page: Page) -> None:
+        if entry := page.ask.permission:
+            entry.pattern = entry.pattern or entry.offer.pattern
+            self.box.open(page, "pattern")
+
     def pick(self, page: Page) -> None:
         if page.choices and (row := page.choices.pointer) is not None:
             entry = page.choices.entry
@@ -162,7 +182,7 @@ class Actions:
             self.send(page, decline=True)
         elif kind == "message" and page.ask.message.strip():
             self._ask_back(page)
-        elif kind in ("edit", "message"):
+        elif kind in ("edit", "pattern", "message"):
             self.back(page)
         elif kind == "filter" and choices:
             self.box.close()

@@ -20,6 +20,7 @@ from ask_daemon.tui.text_box import BoxKind, TextBox
 _PROMPTS = {
     "reason": "form.decline_reason",
     "message": "terminal.ask_back",
+    "pattern": "prompt.pattern",
     "filter": "terminal.filter",
     "search": "terminal.search",
 }
@@ -87,7 +88,7 @@ def _hints(queue: AskQueue, page: Page | None, box: TextBox) -> dict[str, str]:
         return {"Enter": t("form.next")} | close
     if kind in _ENTER_DOES:
         return {"Enter": t(_ENTER_DOES[kind]), "Esc": t("form.back")}
-    if kind == "edit":
+    if kind in ("edit", "pattern"):
         return {"Enter": t("terminal.done"), "Alt+Enter": "↵"}
     if page.is_full_screen:
         hints = {"↑↓ PgUp PgDn Home End": t("terminal.scroll"), "/": t("terminal.search")}
@@ -95,13 +96,16 @@ def _hints(queue: AskQueue, page: Page | None, box: TextBox) -> dict[str, str]:
     if entry is None:
         hints["y"] = submit
     else:
-        if entry.rows and not kind:
+        if ask.permission and not kind:
+            hints[" ".join(decision.key for decision in ask.permission.decisions)] = t("keys.select")
+            hints |= {"r": t("prompt.pattern")} if ask.permission.has_rules else {}
+        elif entry.rows and not kind:
             hints[f"↑↓ 1-{len(entry.rows)} Space"] = t("keys.select")
         if entry.question.editable is not None and not kind:
             hints |= {"e": t("terminal.edit")} | ({"u": t("terminal.restore")} if entry.edited else {})
         hints["Enter"] = t("form.next") if ask.needs_review else submit
         if kind != "note":
-            hints["Tab"] = t("form.note")
+            hints["Tab"] = entry.note_label if ask.permission else t("form.note")
     if box.is_aside or ask.step or (page.choices and page.choices.filter):
         hints["Esc"] = t("form.back")
     if ask.can_reply:

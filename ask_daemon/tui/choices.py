@@ -1,7 +1,7 @@
 """A question's options on the full screen: the pointer, the filter, and as many of them as fit."""
 
 from ask_daemon.tui import parts
-from ask_daemon.tui.ask import Entry
+from ask_daemon.tui.entry import Entry
 from ask_daemon.tui.lines import Lines, lines_of
 from ask_daemon.tui.renderables import one_line
 

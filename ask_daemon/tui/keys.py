@@ -58,6 +58,10 @@ def bindings(do: Actions, leave: Callable[[], object]) -> KeyBindings:
     bind("backspace delete", picking, do.clear)
     bind_key(" ".join("0123456789"), picking, do.digit)
 
+    permitting = picking & when(lambda page: page.ask.permission and page.ask.entry)
+    bind_key(" ".join("0123456789aApP"), permitting, do.decide)
+    bind("r R", permitting & when(lambda page: page.ask.permission and page.ask.permission.has_rules), do.edit_pattern)
+
     no_text = when(lambda _: not box.buffer.text)  # or Home and End are the box's
     bind("pageup", shown, do.turn, -1)
     bind("pagedown", shown, do.turn, 1)

@@ -8,8 +8,9 @@ from rich.rule import Rule
 
 from ask_daemon.model.base import shorten
 from ask_daemon.tui import parts
-from ask_daemon.tui.ask import Entry, QueuedAsk
+from ask_daemon.tui.ask import QueuedAsk
 from ask_daemon.tui.choices import Choices
+from ask_daemon.tui.entry import Entry
 from ask_daemon.tui.lines import Lines, lines_of
 from ask_daemon.tui.pager import Pager
 from ask_daemon.tui.prose import markdown
@@ -71,7 +72,10 @@ class Page:
         if self.is_full_screen:
             shown = [self.pager.marked(line) for line in self.pager.view(text, max(1, height - 1))]
             return [*shown, *_rule(self.pager.place(len(shown)), width)]
-        return [*self._upper(text, aside if entry else [], width, max(1, height - len(below) - 1)), *below]
+        room = max(1, height - len(below) - 1)
+        if entry and ask.form.prompt and ask.form.prompt.kind not in ("edit", "plan"):
+            ask.has_unread_call = len(above) > room
+        return [*self._upper(text, aside if entry else [], width, room), *below]
 
     def _upper(self, text: Lines, aside: Lines, width: int, room: int) -> Lines:
         """`aside` ends the text. Until the reader gets there, its beginning is pinned below what they are reading."""
@@ -113,15 +117,20 @@ class Page:
     def _question(self, entry: Entry, width: int, height: int, context_lines: int) -> tuple[Lines, Lines]:
         """What stays below the rule, and what is added to the text above it."""
         ask, aside = self.ask, []
-        asked = self._draw("question", ask.step, lambda: parts.question(ask, entry), width)
-        if len(asked) > (most := max(2, height // 3)):
+        asked = self._draw(
+            "question",
+            (ask.step, ask.permission and ask.permission.offer_lines),
+            lambda: parts.question(ask, entry),
+            width,
+        )
+        if len(asked) > (most := max(2, height // (2 if ask.permission else 3))):
             aside, asked = asked, [*asked[: most - 1], (("ansiyellow", "   …"),)]
             ask.is_abridged |= entry.question.kind == "approve"
         if ask.form.layout == "page":
             earlier = list(enumerate(ask.entries[: ask.step], 1))[-2:]
             said = (plain(shorten(f"{number}> {each.summary}", width // 2), "dim") for number, each in earlier)
             asked = [*lines_of(Group(*said), width), *asked]
-        if entry.question.editable is not None and not self.editing:
+        if entry.shows_editable and not self.editing:
             aside = [*aside, *self._draw("editable", (ask.step, entry.edit), lambda: parts.editable(entry), width)]
         if not (choices := self.choices):
             return asked, aside

@@ -6,7 +6,7 @@ from rich.console import Group, RenderableType
 
 from ask_daemon.model.base import shorten
 from ask_daemon.tui import parts
-from ask_daemon.tui.ask import Entry, InvalidEntry
+from ask_daemon.tui.entry import Entry, InvalidEntry
 from ask_daemon.tui.prose import Prose
 from ask_daemon.tui.renderables import Hanging, plain
 
@@ -58,7 +58,7 @@ class Menu:
     def pick(self, line: str) -> None:
         """By numbers or labels. Raises `InvalidEntry`."""
         entry = self._entry
-        numbers = {str(row + 1): row for row in range(len(entry.rows))}
+        numbers = {key: row for row in range(len(entry.rows)) for key in {entry.key_of(row), entry.key_of(row).lower()}}
         words = re.findall(r"[^\s,]+", line)
         if not (words and all(word in numbers for word in words)):
             is_list = words and self._labelled(line.strip()) is None

@@ -11,12 +11,15 @@ from ask_daemon.model.base import shorten
 from ask_daemon.model.blocks import Block, TreeNode
 from ask_daemon.model.form import Form, Question
 from ask_daemon.model.form_state import DraftComment
+from ask_daemon.render import prompts
 from ask_daemon.render.agents import client_title
 from ask_daemon.render.forms import hints
 from ask_daemon.render.headlines import plain_wording
 from ask_daemon.render.i18n import Translator
 from ask_daemon.render.pictures import has_pictures, without_data
-from ask_daemon.tui.ask import Entry, QueuedAsk
+from ask_daemon.tui.ask import QueuedAsk
+from ask_daemon.tui.entry import Entry
+from ask_daemon.tui.permission import PermissionEntry
 from ask_daemon.tui.prose import Prose, markdown
 from ask_daemon.tui.renderables import Hanging, code, plain, spaced
 
@@ -27,17 +30,20 @@ _COLOURS = {"info": "blue", "warn": "yellow", "success": "green", "active": "blu
 
 def context(ask: QueuedAsk) -> RenderableType:
     form, t, prose = ask.form, ask.t, Prose()
-    heading = [plain(text, style) for text, style in ((form.title, "bold"), (form.subtitle, "dim")) if text]
+    title = prompts.heading(form.prompt, t) if form.prompt else form.title
+    heading = [plain(text, style) for text, style in ((title, "bold"), (form.subtitle, "dim")) if text]
     parts: list[RenderableType] = [Group(*heading)] if heading else []
     texts = [block.markdown for block in form.blocks if block.type == "markdown"]
     texts += [text for each in form.questions for text in (each.text, *(row.preview or "" for row in each.options))]
     if any(map(has_pictures, texts)):
         parts.append(_in_browser(ask, "terminal.pictures", "yellow"))
     parts += [_block(block, prose, t) for block in form.blocks]
+    if form.prompt and form.prompt.folder:
+        parts.append(plain(t("prompt.folder", folder=form.prompt.folder), "dim"))
     if form.layout == "page" and len(form.questions) > 1:
         numbered = enumerate(form.questions, 1)
         parts.append(Group(*(Hanging(f"{number}. ", _wording(form, each, prose)) for number, each in numbered)))
-    if form.blocks and ask.details.get("takesExtras"):
+    if form.blocks and ask.details.get("takesExtras") and not form.prompt:
         parts.append(_in_browser(ask, "terminal.extras", "dim"))
     return Group(*parts) if form.density == "compact" else spaced(parts)
 
@@ -122,11 +128,21 @@ def _wording(form: Form, asked: Question, prose: Prose) -> RenderableType:
 
 
 def question(ask: QueuedAsk, entry: Entry) -> RenderableType:
+    if ask.permission:
+        return _permission(ask.permission)
     asked = entry.question
     parts: list[RenderableType] = [plain(asked.header, "bold cyan")] if asked.header else []
     parts.append(Hanging(f"{ask.step + 1}. ", _wording(ask.form, asked, Prose()), "bold cyan"))
     parts += [Hanging("   ", plain(text, "dim")) for text in (asked.help, " · ".join(_rules(entry))) if text]
     return Group(*parts)
+
+
+def _permission(entry: PermissionEntry, with_offer: bool = True) -> RenderableType:
+    """What must stay in view beside the decisions."""
+    notices = [
+        Hanging("! ", plain(entry.t(f"prompt.notice.{name}"), "yellow"), "yellow") for name in entry.facts.notices
+    ]
+    return Group(*notices, *(Hanging("· ", plain(line), "dim") for line in entry.offer_lines if with_offer))
 
 
 def _rules(entry: Entry) -> Iterator[str]:
@@ -142,7 +158,7 @@ def option(entry: Entry, row: int, *, pointed: bool = False, brief: bool = False
     """`brief` is one line, cut at the edge."""
     shown, picked = entry.rows[row], row in entry.picked
     mark = ("[ ]", "[x]")[picked] if entry.kind.picks_many else ("( )", "(*)")[picked]
-    margin = f" {'>' if pointed else ' '} {row + 1:>{len(str(len(entry.rows)))}} {mark} "
+    margin = f" {'>' if pointed else ' '} {entry.key_of(row):>{len(str(len(entry.rows)))}} {mark} "
     colour = "cyan" if picked or pointed else "none"
 
     def words(text: str, style: str) -> Text:
@@ -164,10 +180,12 @@ def review(ask: QueuedAsk) -> RenderableType:
     parts: list[RenderableType] = [plain(t("form.review_title"), "bold")]
     for number, entry in enumerate(ask.entries, 1):
         wording: RenderableType = plain(shorten(without_data(plain_wording(ask.form, entry.question)), 200))
-        if entry.question.kind == "approve":
+        if ask.permission:
+            wording = Group(plain(ask.form.headline), _permission(ask.permission, bool(ask.permission.remember)))
+        elif entry.question.kind == "approve":
             wording = _wording(ask.form, entry.question, prose)
         lines = [wording, plain(entry.summary, "cyan")]
-        if entry.question.editable is not None:
+        if entry.shows_editable:
             lines.append(editable(entry))
         if entry.note.strip():
             lines.append(plain(f"{t('form.note')}: {entry.note}", "dim"))

@@ -12,7 +12,8 @@ from rich.console import Console, Group
 from ask_daemon.render.agents import who
 from ask_daemon.tui import parts
 from ask_daemon.tui.agent_prompts import AgentPrompts
-from ask_daemon.tui.ask import Entry, InvalidEntry, QueuedAsk
+from ask_daemon.tui.ask import QueuedAsk
+from ask_daemon.tui.entry import Entry, InvalidEntry
 from ask_daemon.tui.menu import Menu
 from ask_daemon.tui.queue import QUIET_SECONDS, AskQueue
 from ask_daemon.tui.renderables import Hanging, plain
@@ -168,8 +169,11 @@ class Prompts:
 
     async def _ask(self, ask: QueuedAsk, entry: Entry) -> None:
         self._print(plain(""), parts.question(ask, entry))
-        if entry.question.editable is not None:
+        if entry.shows_editable:
             self._print(Hanging("   ", parts.editable(entry)))
+        if ask.permission and ask.permission.has_rules:
+            self._print(plain(f"   /pattern … {ask.t('keys.pattern')}"))
+        if entry.question.editable is not None:
             self._print(plain(f"   /edit [N] {ask.t('terminal.edit')} · /restore {ask.t('terminal.restore')}"))
         menu = Menu(entry)
         self._print(menu.more(), end="")
@@ -189,6 +193,11 @@ class Prompts:
                 if entry.question.editable is not None and line.split()[:1] in (["/edit"], ["/restore"]):
                     await self._edit(ask, entry, *line.strip().split(maxsplit=1))
                     self._print(Hanging("   ", parts.editable(entry)))
+                    await self._print_offer(ask)
+                    continue
+                if ask.permission and ask.permission.has_rules and line.split()[:1] == ["/pattern"]:
+                    ask.permission.pattern = line.strip().removeprefix("/pattern").strip()
+                    await self._print_offer(ask)
                     continue
                 await self._take(ask, entry, menu, line)
                 try:
@@ -201,6 +210,11 @@ class Prompts:
                 return
             except InvalidEntry as problem:
                 self._print(plain(str(problem)))
+
+    async def _print_offer(self, ask: QueuedAsk) -> None:
+        if ask.permission:
+            await self._queue.load_offer(ask)
+            self._print(parts.question(ask, ask.permission))
 
     async def _edit(self, ask: QueuedAsk, entry: Entry, command: str, number: str = "") -> None:
         """Replace the text to approve, or its line `number`. No command is read here: `/back` may be a path."""

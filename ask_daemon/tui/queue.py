@@ -14,15 +14,19 @@ from ask_daemon.model import codec
 from ask_daemon.model.answers import InvalidAnswer
 from ask_daemon.model.base import shorten
 from ask_daemon.model.errors import AlreadySettled, AskdError, Invalid
+from ask_daemon.model.rules.rule import Offer
 from ask_daemon.render.forms import problem_text
 from ask_daemon.render.headlines import headline
 from ask_daemon.render.i18n import Translator, negotiate, translator
 from ask_daemon.render.pictures import without_data
+from ask_daemon.render.prompts import ending
+from ask_daemon.render.rules import remembered_text
 from ask_daemon.service.tasks import BackgroundTasks
 from ask_daemon.tui import connection
 from ask_daemon.tui.agents import AgentList
 from ask_daemon.tui.ask import QueuedAsk
 from ask_daemon.tui.drafts import SAVE_AFTER_SECONDS, DraftSync
+from ask_daemon.tui.entry import InvalidEntry
 from ask_shim.connection import DaemonError, Refused
 
 TYPING_SECONDS = 5
@@ -119,8 +123,19 @@ class AskQueue:
             if self.online:  # a request would start a daemon that was stopped
                 self.tasks.start(self._save_drafts())
 
+        if self.online and ask.permission and ask.permission.preview_wanted is not None:
+            self.tasks.start(self.load_offer(ask))
         if (draft := self._drafts.get(ask.id)) and draft.notice_edit() and not self._saving:
             self._saving = self.tasks.later(SAVE_AFTER_SECONDS, save)
+
+    async def load_offer(self, ask: QueuedAsk) -> None:
+        """The rules that a prompt's pattern and command would make now. Until they come, none can be made."""
+        if (entry := ask.permission) and (preview := entry.preview_wanted) is not None:
+            with contextlib.suppress(DaemonError):
+                offer = await connection.request("POST", ask_path(ask.id, "/offer"), preview)
+                if preview == entry.preview_wanted:
+                    entry.set_offer(Offer.model_validate(offer), preview)
+                    self.on_change()
 
     async def _save_drafts(self) -> None:
         for draft in list(self._drafts.values()):
@@ -135,6 +150,8 @@ class AskQueue:
             body["key"] = os.urandom(16).hex()  # so that a second try is not too late for the first
             if decline:
                 body["reason"] = codec.read_reason(ask.form, state)
+            elif ask.permission:
+                body |= ask.permission.submission(codec.read_answers(ask.form, state)[0], bool(body["comments"]))
             else:
                 body["answers"] = [answer.model_dump(mode="json") for answer in codec.read_answers(ask.form, state)]
             self.save_soon(ask)
@@ -152,6 +169,9 @@ class AskQueue:
         except InvalidAnswer as error:  # a draft from elsewhere has changed an earlier answer
             ask.step = ask.first_invalid
             return problem_text(error.problems[0], ask.t)
+        except InvalidEntry as problem:
+            ask.step = 0
+            return str(problem)
         except Invalid as error:
             return ask.t("page.not_stored", error=error)
         finally:
@@ -186,14 +206,15 @@ class AskQueue:
     async def _post(self, ask: QueuedAsk, action: str, body: dict[str, Any]) -> None:
         declined = action == "/decline"
         try:
-            await connection.request("POST", ask_path(ask.id, action), body)
+            result = await connection.request("POST", ask_path(ask.id, action), body)
         except Refused as error:
             if error.status not in (404, 409):
                 raise
             self._ended(ask, await _details(ask.id))
             return
         self.exit_status = Exit.ANSWERED
-        self._note(ask, ask.t("page.declined" if declined else "page.sent"))
+        sent = ask.t("page.declined" if declined else "page.sent")
+        self._note(ask, remembered_text(result["alsoAllowed"], ask.t) if "alsoAllowed" in result else sent)
         self.remove(ask)
 
     async def _on_message(self, message: dict[str, Any]) -> None:
@@ -210,6 +231,8 @@ class AskQueue:
         elif kind == "drafted":
             if draft := self._drafts.get(ask_id):
                 await draft.load()
+            if ask := self.asks.get(ask_id):
+                await self.load_offer(ask)
         elif ask_id in self.asks:
             await self._refresh(ask_id)
         self.on_change()
@@ -250,6 +273,7 @@ class AskQueue:
         ask = QueuedAsk(details, language_for(self._language, details["form"].get("locale")))
         draft = DraftSync(ask)
         await draft.load(with_step=True)
+        await self.load_offer(ask)
         if not self.finished:
             self.asks[ask.id], self._drafts[ask.id] = ask, draft
 
@@ -261,7 +285,9 @@ class AskQueue:
         ask.details = ask.details | details
         t, status, via = ask.t, details["status"], f"via.{details.get('via')}"
         ask.outcome = t(f"status.{status}")
-        if status in ("expired", "cancelled"):
+        if how := ending(ask.details["agent"]["name"], status, details.get("via"), "ran" in details, t):
+            ask.outcome = how
+        elif status in ("expired", "cancelled"):
             ask.outcome += ". " + t(f"outcome.{status}")
         elif via in t.catalogue:
             ask.outcome += " " + t(via)

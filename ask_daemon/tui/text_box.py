@@ -14,7 +14,7 @@ from ask_daemon.render.invisible import reveal
 from ask_daemon.tui.layout import Page
 
 # Each is named after the attribute that it fills.
-BoxKind = Literal["text", "note", "edit", "reason", "message", "filter", "search"]
+BoxKind = Literal["text", "note", "edit", "pattern", "reason", "message", "filter", "search"]
 
 
 class TextBox:

@@ -96,10 +96,12 @@ async def cancel(request: web.Request, daemon: Daemon) -> web.Response:
 async def answer(request: web.Request, daemon: Daemon) -> web.Response:
     sent = await read_model(request, Answers)
     ask_id = request.match_info["id"]
+    were_open = daemon.asks.open_count
     ask = daemon.rules.answer(ask_id, sent.answers, owner_of(request), sent.comments, sent.key, sent.remember)
+    more = {"alsoAllowed": max(0, were_open - 1 - daemon.asks.open_count)} if sent.remember else {}
     for _ in range(2):  # the agent goes first: one turn of the loop for its call, and one for its shim's poll
         await asyncio.sleep(0)
-    return web.json_response(result_of(ask))
+    return web.json_response(result_of(ask) | more)
 
 
 @routes.add("POST", "/api/v1/asks/{id}/decline", Role.OWNER)

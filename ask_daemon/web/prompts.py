@@ -7,7 +7,7 @@ from aiohttp import web
 
 from ask_daemon.model.action import PermissionRequest
 from ask_daemon.tools.families.core import proposal_of
-from ask_daemon.tools.permissions import ask_arguments
+from ask_daemon.tools.permissions import ask_arguments, prompt_form
 from ask_daemon.web.api import begin_and_reply
 from ask_daemon.web.bodies import read_model
 from ask_daemon.web.callers import http_caller
@@ -20,8 +20,8 @@ routes = Routes()
 @routes.add("POST", "/api/v1/prompts", Role.AGENT)
 async def create(request: web.Request, daemon: Daemon) -> web.Response:
     sent, caller = await read_model(request, PermissionRequest), http_caller(request, daemon)
-    arguments = await asyncio.to_thread(ask_arguments, sent)  # comparing a large file is slow
-    proposal = await proposal_of(daemon.call_by(caller), arguments)
+    form = await asyncio.to_thread(prompt_form, sent)  # comparing a large file is slow
+    proposal = await proposal_of(daemon.call_by(caller), ask_arguments(form, sent.idempotency_key))
     checkout = sent.checkout and sent.checkout.model_copy(update={"credential": caller.credential})
-    form = proposal.form.model_copy(update={"action": sent.action, "checkout": checkout})
+    form = form.model_copy(update={"pictures": proposal.form.pictures, "checkout": checkout})
     return await begin_and_reply(request, daemon, *daemon.rules.open(dataclasses.replace(proposal, form=form), caller))

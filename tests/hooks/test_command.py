@@ -122,7 +122,7 @@ def test_the_daemon_refuses_a_plan_with_no_text(shared):
 
 def test_what_is_added_to_an_approved_plan_goes_back_with_it(shared):
     hook, ask_id = begin(shared, plan_event({"plan": "# Tidy\n\nDelete dist.\n"}))
-    assert "Approve and Reject both send" in shared.details(ask_id)["questions"][0]["question"]
+    assert shared.details(ask_id)["form"]["prompt"]["takesNote"]
     answers, comments = [{"id": "q1", "approved": True, "note": "Friday"}], [{"quote": "dist", "text": "keep maps"}]
     shared.owner("POST", f"/api/v1/asks/{ask_id}/answer", {"answers": answers, "comments": comments})
     plan = output(hook)["decision"]["updatedInput"]["plan"]
@@ -146,7 +146,8 @@ def test_the_daemon_reads_no_file_for_a_prompt(shared, tmp_path):
     action = {"tool": "Write", "input": {"file_path": str(path), "content": "new\n"}, "cwd": str(tmp_path)}
     ask_id = shared.agent("POST", "/api/v1/prompts", {"action": action}).json["id"]
     (block,) = shared.details(ask_id)["form"]["blocks"]
-    assert "cannot be shown" in block["markdown"] and "daemon's disk" not in block["markdown"]
+    assert "daemon's disk" not in block["markdown"]
+    assert shared.details(ask_id)["form"]["prompt"]["notices"] == ["replaces_file"]
 
 
 def test_an_ordinary_ask_cannot_carry_an_action(shared):

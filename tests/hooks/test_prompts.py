@@ -15,7 +15,7 @@ from ask_daemon.model.action import PermissionRequest
 from ask_daemon.render.actions import describe
 from ask_daemon.render.diff import parse_diff
 from ask_daemon.tools.catalog import TOOLS, TOOLSETS
-from ask_daemon.tools.permissions import ask_arguments
+from ask_daemon.tools.permissions import prompt_form
 
 awkward = st.lists(st.sampled_from(["`", "```", "~~~", "\n", "\r", "\0", " ", "-- a", "++ b", "@@", "\f", "x"])).map(
     "".join
@@ -69,10 +69,38 @@ def test_a_title_says_where_it_is_cut():
     assert show("Bash", {"command": "x" * 200}).title.endswith("x…")
 
 
-def test_input_beside_the_command_and_other_tools_are_shown_as_json():
-    assert '"dangerouslyDisableSandbox": true' in show("Bash", {"command": "ls", "dangerouslyDisableSandbox": True})[1]
-    assert show("WebFetch", {"url": "é"}) == ("WebFetch: é", '```json\n{\n  "url": "é"\n}\n```')
+def test_all_input_is_shown_or_said():
+    given = {"command": "ls", "description": "List\nit", "dangerouslyDisableSandbox": True, "run_in_background": True}
+    _, context, sentence, facts = show("Bash", given | {"workdir": "/srv", "env": {"A": "1"}})
+    assert context == '```bash\nls\n```\n\n```yaml\nenv: {"A": "1"}\n```'
+    assert (sentence, facts.notices, facts.folder) == ("List it", ("leaves_sandbox", "background"), "/srv")
+    assert "x" * 400 in show("Bash", {"command": "ls", "description": "x" * 400}).context
+    assert show("WebFetch", {"url": "é"})[:2] == ("WebFetch: é", "```yaml\nurl: é\n```")
     assert show("mcp__db__reset", None).context == "```json\nnull\n```"
+
+
+def test_a_folder_that_the_client_withholds_is_not_stated(tmp_path):
+    call = ToolCall("apply_patch", {"command": "*** Begin Patch\n*** Delete File: a\n*** End Patch"}, is_in_cwd=False)
+    facts = describe(PermissionRequest.model_validate(permission_request(call, str(tmp_path), tmp_path))).facts
+    assert (facts.subject, facts.folder, facts.notices) == ("a", None, ("unknown_folder",))
+
+
+def test_no_argument_can_pass_for_another():
+    given = {"sql": "a\ndry_run: true", "id": "7", "n": 7, "flag": "true", "a: b": " c", "description": None}
+    lines = ["sql: |", "  a", "  dry_run: true", 'id: "7"', "n: 7", 'flag: "true"', '"a: b": " c"', "description: null"]
+    assert show("mcp__db__query", given).context.split("\n")[1:-1] == lines
+
+
+def test_a_patch_sent_through_a_shell_is_a_diff_unless_the_command_does_more():
+    patch = "*** Begin Patch\n*** Update File: a\n@@\n-one\n+uno\n*** End Patch"
+    here = f"apply_patch <<'EOF'\n{patch}\nEOF"
+    for command in (here, f"cd src && {here}", f"apply_patch '{patch}'"):
+        assert changes("Bash", command=command) == [("a", "removed", "one"), ("a", "added", "uno")]
+    assert "cd src" in show("Bash", {"command": f"cd src && {here}"}).context
+    expanded = here.replace("'EOF'", "EOF").replace("uno", "$(date)")
+    for command in (f"{here}\nrm -rf b", f"cd a; rm b && {here}", f"apply_patch '{patch}'; ls", expanded):
+        shown = show("Bash", {"command": command})
+        assert (shown.facts.kind, shown.context) == ("command", f"```bash\n{command}\n```")
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
@@ -89,9 +117,9 @@ def test_edits_are_compared_with_the_file(tmp_path, ending):
 def test_a_file_that_cannot_be_compared_is_said_to_be_so(tmp_path):
     (tmp_path / "a.bin").write_bytes(b"\xff\xfe")
     path = str(tmp_path / "a.bin")
-    assert "replaces the whole file" in show("Write", {"file_path": path, "content": "x"}).context
+    assert show("Write", {"file_path": path, "content": "x"}).facts.notices == ("replaces_file",)
     edit = {"file_path": path, "old_string": "a", "new_string": "b", "replace_all": True}
-    assert "every occurrence" in show("Edit", edit).context
+    assert show("Edit", edit).facts.notices == ("unmatched", "every_occurrence")
     assert changes("Edit", **edit) == [(path, "removed", "a"), (path, "added", "b")]
 
 
@@ -142,10 +170,9 @@ def test_a_rejection_carries_comments_and_attachments():
     assert "/a.png" in message
 
 
-def test_the_question_says_what_reaches_the_agent():
+def test_an_approval_takes_a_note_only_where_the_client_does():
     prompt = prompt_for("codex", {"hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input": {}})
-    question = ask_arguments(request_for(*prompt.subject))["questions"][0]["question"]
-    assert all(words in question for words in ("note, comments", "Approve sends none", "Decline hands the prompt back"))
+    assert not prompt.accepts.note
     approval = {"answers": [{"approved": True, "note": "but"}], "comments": [{"text": "not this line"}]}
     assert prompt.decide(approval)["hookSpecificOutput"] == {
         "hookEventName": "PermissionRequest",
@@ -155,13 +182,13 @@ def test_the_question_says_what_reaches_the_agent():
 
 def test_a_plan_is_markdown_under_its_first_heading():
     plan = "```sh\n# a comment\n```\n\n## Limit `/login` **now**\n\n# Later"
-    assert show("ExitPlanMode", {"plan": plan}) == ("Limit /login now", plan)
-    assert show("ExitPlanMode", {"plan": 1}) == ("ExitPlanMode", '```json\n{\n  "plan": 1\n}\n```')
+    assert show("ExitPlanMode", {"plan": plan})[:2] == ("Limit /login now", plan)
+    assert show("ExitPlanMode", {"plan": 1})[:2] == ("ExitPlanMode", "```yaml\nplan: 1\n```")
     defined = show("ExitPlanMode", {"plan": '[a]: https://a.test "one"\n[a]: https://a.test "two"'}).context
     assert all(word in MarkdownIt().render(defined) for word in ("one", "two"))
-    title, context = show("ExitPlanMode", {"plan": "~~~\nleft open", "planFilePath": "p.md"})
+    title, context, *_ = show("ExitPlanMode", {"plan": "~~~\nleft open", "planFilePath": "p.md"})
     last = MarkdownIt().parse(context)[-1]
-    assert (title, last.info, json.loads(last.content)) == ("ExitPlanMode", "json", {"planFilePath": "p.md"})
+    assert (title, last.info, last.content) == ("ExitPlanMode", "yaml", "planFilePath: p.md\n")
 
 
 @pytest.mark.parametrize("path", [None, 1, "", "missing.md", "blank.md", "binary.md", ".", "a\0"])
@@ -198,14 +225,13 @@ def test_the_project_is_not_the_subfolder(tmp_path, monkeypatch):
     monkeypatch.chdir(here)
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(tmp_path))
     assert (project_root(load("claude-code").hooks), project_root(load("codex").hooks)) == (tmp_path, here.parent)
-    assert str(here) in ask_arguments(request_for("Bash", {}, here.parent, here))["context"]
-    assert str(here) not in ask_arguments(request_for("Bash", {}, here, here))["context"]
+    assert prompt_form(request_for("Bash", {}, here.parent, here)).prompt.folder == str(here)
 
 
 def test_paths_are_read_as_the_agents_system_writes_them():
     action = {"tool": "Read", "input": {"file_path": r"c:\shop\src\a.py"}, "cwd": r"C:\Shop"}
-    title, context = describe(PermissionRequest(action=action, project=r"C:\Shop"))
-    assert (title, "Working directory" in context) == (r"Read: src\a.py", False)
+    title, *_, facts = describe(PermissionRequest(action=action, project=r"C:\Shop"))
+    assert (title, facts.folder) == (r"Read: src\a.py", r"C:\Shop")
 
 
 def test_other_events_are_left_alone():

@@ -4,7 +4,7 @@ import pytest
 
 from ask_daemon.model.form import Option, Question
 from ask_daemon.render.i18n import translator
-from ask_daemon.tui.ask import Entry, InvalidEntry
+from ask_daemon.tui.entry import Entry, InvalidEntry
 from ask_daemon.tui.menu import Menu
 from tests.tui.test_rendering import shown
 

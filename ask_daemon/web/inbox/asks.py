@@ -50,6 +50,7 @@ async def ask_page(request: web.Request, daemon: Daemon) -> web.StreamResponse:
         unsent=unsent_texts(ask.form, draft, ask.response) if ask.response else [],
         previous_answers={} if ask.response else await _previous_answers(daemon, ask),
         uploaded=_uploaded(daemon, ask),
+        offer=daemon.rules.offer(ask) if ask.form.prompt and not ask.response else None,
     )
 
 

@@ -31,6 +31,7 @@ _FILES = {path.relative_to(_STATIC).as_posix(): path for path in sorted(_STATIC.
 @routes.add("GET", "/asks/{id}", Role.ANYONE)
 @routes.add("GET", "/agents/{id}", Role.ANYONE)
 @routes.add("GET", "/history", Role.ANYONE)
+@routes.add("GET", "/rules", Role.ANYONE)
 @routes.add("GET", "/settings", Role.ANYONE)
 @routes.add("GET", "/admin", Role.ANYONE)
 @routes.add("GET", "/admin/{page:.*}", Role.ANYONE)

@@ -25,7 +25,9 @@ export async function openAsk(id) {
   const element = parse(await fetchText(`/ui/asks/${id}`));
   if (maybe(element, ".locked")) await addStyles("settled");
   await prepareContext(element).catch(ignoreOfflineOrGone);
-  return new AskView(id, element);
+  if (!element.matches(".prompt")) return new AskView(id, element, AskForm);
+  const [{ PromptForm }] = await Promise.all([importLazily("extras/prompt"), addStyles("prompt")]);
+  return new AskView(id, element, PromptForm);
 }
 
 /** Bring in what only some contexts need. @param {HTMLElement} page */
@@ -51,14 +53,14 @@ class AskView {
   wasAnsweredHere = false;
   #endedWhileShown = false;
 
-  /** @param {string} id @param {HTMLElement} element */
-  constructor(id, element) {
+  /** @param {string} id @param {HTMLElement} element @param {typeof AskForm} Form */
+  constructor(id, element, Form) {
     this.askId = id;
     this.element = element;
     const form = element.querySelector("form");
     const { draft = "null", uploaded = "[]" } = one(element, ".answer").dataset;
     loadStrings(one(element, ".answer"));
-    this.form = form && new AskForm(id, form, JSON.parse(draft), JSON.parse(uploaded));
+    this.form = form && new Form(id, form, JSON.parse(draft), JSON.parse(uploaded));
     element.classList.toggle("commentable", Boolean(this.form && hasAction(this.form, "comment")));
     element.addEventListener("click", (event) => this.#onClick(event).catch(showError));
   }

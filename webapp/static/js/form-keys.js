@@ -16,6 +16,8 @@ import { scrollByKey } from "./scrolling.js";
  */
 export function handleFormKey(form, event, key) {
   if (form.isLocked) return false;
+  const handled = form.handleKey(event, key);
+  if (handled !== undefined) return handled;
   if (key === "Enter" && (event.ctrlKey || event.metaKey)) return reviewOrSubmit(form, event);
   if (event.ctrlKey || event.metaKey || event.altKey) return false;
   if (key === "Tab") return tab(form, event);

@@ -20,6 +20,8 @@ export class AskForm {
   touched = new Set();
   /** @type {import("./extras/anchors.js").Comment[]} */
   comments = [];
+  /** What the pressed button adds to the answer. */
+  extraFields = {};
   /** Uploads and removals under way; each says whether it worked. @type {Set<Promise<boolean | undefined>>} */
   #transfers = new Set();
   #draftAt = 0;
@@ -71,6 +73,15 @@ export class AskForm {
 
   get isLocked() {
     return one(this.element, "fieldset").hasAttribute("disabled");
+  }
+
+  /**
+   * For a kind of form that has keys of its own.
+   * @param {KeyboardEvent} _event @param {string} _key
+   * @returns {boolean | undefined} whether the key is dealt with; nothing if it is as on any form
+   */
+  handleKey(_event, _key) {
+    return undefined;
   }
 
   /** @param {boolean} intoTextBox */
@@ -193,15 +204,18 @@ export class AskForm {
 
   /** @param {HTMLElement | null} [button] Approve or Reject, if that is what was pressed */
   submit(button) {
-    if (this.#transfers.size) return void this.#submitAfterTransfers(button);
+    if (this.#transfers.size) {
+      this.#submitAfterTransfers(button);
+      return;
+    }
     if (this.current && button && this.decisions.includes(button)) {
-      this.current.decision = button === this.decisions[0];
+      this.current.decision = button.matches("[value=true]");
     }
     if (this.questions.some(({ isMissing }) => isMissing)) {
       for (const question of this.questions) if (question.isMissing) question.problems = [];
       this.#showProblems(this.questions);
-      const step = this.step;
-      this.#check().then((isCurrent) => isCurrent && this.step === step && this.#showProblems(this.questions));
+      const focused = document.activeElement;
+      this.#check().then((isNew) => isNew && document.activeElement === focused && this.#showProblems(this.questions));
     } else if (!this.#blockedByUnsentMessage("note")) this.#send("answer");
   }
 
@@ -304,7 +318,7 @@ export class AskForm {
   #send(action) {
     one(this.element, "[data-form-error]").textContent = "";
     this.#lock(true);
-    submit(this.id, { action, state: this.#stateToSend() });
+    submit(this.id, { action, state: { ...this.#stateToSend(), ...this.extraFields } });
   }
 
   /** Mark those of the questions that are invalid, and go to the first. @param {Question[]} questions */

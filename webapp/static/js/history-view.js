@@ -89,7 +89,7 @@ export async function openHistory(under = "") {
     element,
     shown: () => element.scrollTo(0, history.state?.top ?? 0),
     onMessage({ type }) {
-      if (["ready", "settled", "delivered", "deleted"].includes(type)) refresh().catch(ignoreOfflineOrGone);
+      if (["ready", "settled", "delivered", "ran", "deleted"].includes(type)) refresh().catch(ignoreOfflineOrGone);
     },
   };
 }

@@ -11,7 +11,7 @@ import { currentView, navigate } from "./router.js";
 import { scrollByKey } from "./scrolling.js";
 
 /** @type {Record<string, string>} */
-const PAGE_KEYS = { i: "/", h: "/history", s: "/settings" };
+const PAGE_KEYS = { i: "/", h: "/history", u: "/rules", s: "/settings" };
 const showHelp = () =>
   importLazily("extras/help")
     .then(({ show }) => show())

@@ -47,8 +47,8 @@ function fillIdlePage() {
   navigate(`/asks/${next}`, { replace: !view.askId || closeTab });
 }
 
-/** @param {string} id @param {import("./outbox.js").Result} result */
-async function afterSubmit(id, result) {
+/** @param {string} id @param {import("./outbox.js").Result} result @param {string} [notice] */
+async function afterSubmit(id, result, notice) {
   const view = currentView()?.askId === id ? currentView() : null;
   if (result === "queued") return view?.form?.showQueue();
   if (result instanceof ApiError && result.status !== 409 && view?.form) {
@@ -59,7 +59,7 @@ async function afterSubmit(id, result) {
     toast(result.status === 409 ? t("page.too_late") : t("page.not_stored", { error: result.message }));
     return view?.onMessage?.({ type: "settled", id });
   }
-  toast(t(result === "answer" ? "page.sent" : "page.declined"));
+  toast(notice ?? t(result === "answer" ? "page.sent" : "page.declined"));
   if (!view) return;
   view.wasAnsweredHere = true;
   await refreshList();
@@ -125,6 +125,7 @@ startRouter([
   [/^\/asks\/([^/]+)$/, openAsk],
   [/^\/agents\/([^/]+)$/, async (id) => (await importLazily("agent-view")).openAgent(id)],
   [/^\/history$/, async () => (await importLazily("history-view")).openHistory()],
+  [/^\/rules$/, async () => (await importLazily("extras/rules-view")).openRules()],
   [/^\/settings$/, async () => (await importLazily("settings-view")).openSettings()],
   [/^\/admin(\/.*)?$/, async (path) => (await admin()).openAdmin(path)],
   [/^/, openHome],

@@ -1,6 +1,6 @@
 /** Answers on their way. Each is stored before it is sent, and stays until the daemon has said yes or no. */
 
-import { ApiError, Offline, request } from "./connection.js";
+import { ApiError, fetchJson, Offline } from "./connection.js";
 import { sendDraft } from "./drafts.js";
 import { load, store, storedUnder } from "./storage.js";
 
@@ -9,10 +9,10 @@ import { load, store, storedUnder } from "./storage.js";
 
 /** @type {Set<string>} */
 const inFlight = new Set();
-/** @type {((id: string, result: Result) => void)[]} */
+/** @type {((id: string, result: Result, notice?: string) => void)[]} */
 const listeners = [];
 
-/** @param {(id: string, result: Result) => void} listener */
+/** @param {(id: string, result: Result, notice?: string) => void} listener */
 export function onResult(listener) {
   listeners.push(listener);
 }
@@ -50,11 +50,13 @@ async function send(id) {
   if (!submission || inFlight.has(id)) return;
   /** @type {Result} */
   let result = submission.action;
+  let notice;
   inFlight.add(id);
   try {
     await sendDraft(id); // first, so that the text can be copied if the answer comes too late
     const { action, state, key, body } = submission; // 0.1.0 queued a body for the API
-    await request("POST", `${body ? "/api/v1" : "/ui"}/asks/${id}/${action}`, body ?? { ...state, key });
+    const path = `${body ? "/api/v1" : "/ui"}/asks/${id}/${action}`;
+    notice = (await fetchJson("POST", path, body ?? { ...state, key })).notice;
   } catch (error) {
     if (!(error instanceof Offline || error instanceof ApiError)) throw error;
     result = error instanceof ApiError ? error : "queued";
@@ -62,5 +64,5 @@ async function send(id) {
     inFlight.delete(id);
   }
   if (result !== "queued") unqueue(id);
-  for (const listener of listeners) listener(id, result);
+  for (const listener of listeners) listener(id, result, notice);
 }

@@ -1,0 +1,74 @@
+"""Permission prompts in the terminal inbox."""
+
+import pytest
+
+from tests.rules.calls import request_for
+from tests.support.agents import FakeAgent
+from tests.support.prompts import bash, make_project, patterns
+from tests.support.waiting import PATIENCE
+from tests.tui.driving import answering
+
+
+@pytest.fixture
+def raise_prompt(askd, tmp_path):
+    shop = make_project(tmp_path / "shop")
+    agent = FakeAgent(askd.start(), "one", folder=str(shop)).report("working")
+
+    def post(tool, given, **accepts):
+        return agent.post("/api/v1/prompts", request_for(shop, given, tool).model_dump() | {"accepts": accepts})["id"]
+
+    return post
+
+
+def answer(askd, ask_id):
+    return askd.result(ask_id, wait=PATIENCE // 4)["answers"][0]
+
+
+def test_two_keys_decide_a_prompt(askd, raise_prompt):
+    test = raise_prompt(*bash("npm test", description="Run the tests"), edit="command")
+    raise_prompt(*bash("npm test -- cart"))
+    clean = raise_prompt(*bash("make clean", dangerouslyDisableSandbox=True))
+    plan = raise_prompt("ExitPlanMode", {"plan": "# Add tax"}, modes=["default", "acceptEdits"])
+    with answering(askd, columns=80, rows=24) as terminal:
+        terminal.sees("Run this command?", "Run the tests", "“npm test” with any arguments", "P ( ) Allow in this")
+        terminal.press("p", "Enter")
+        terminal.sees("make clean", "outside the sandbox", "P ( ) Allow in this")
+        assert "also allowed 1 other" in terminal.screen or "cart — Allowed by a rule" in terminal.screen
+        assert (answer(askd, test)["approved"], patterns(askd)) == (True, [("project", "npm test *")])
+        terminal.press("Tab", "Friday", "Escape")
+        terminal.sees("Note: Friday")
+        terminal.press("1", "Enter")
+        terminal.sees("takes no note")
+        terminal.press("Escape")
+        terminal.sees("Note: Friday")
+        terminal.press("2", "Enter")
+        assert (answer(askd, clean)["approved"], answer(askd, clean)["note"]) == (False, "Friday")
+        terminal.sees("Go ahead with this plan?")
+        terminal.press("a", "Enter")
+        assert answer(askd, plan)["mode"] == "acceptEdits"
+
+
+def test_a_typed_pattern_is_explained_and_what_may_be_unseen_stops_at_the_review(askd, raise_prompt):
+    remove, long = raise_prompt(*bash("rm -rf tmp")), raise_prompt(*bash("echo step\n" * 60 + "rm -rf ~"))
+    with answering(askd) as terminal:
+        terminal.sees("Exactly this command")
+        terminal.press("r", "C-u", "rm *", "Enter")
+        terminal.sees("rm * —", "delete or overwrite", "r Pattern")
+        terminal.press("pa", "Enter")
+        terminal.sees("Check your answers", "delete or overwrite", "Allow for this agent")
+        terminal.press("y")
+        assert (answer(askd, remove)["approved"], patterns(askd)) == (True, [("agent", "rm *")])
+        terminal.sees("echo step")
+        terminal.press("1", "Enter")
+        terminal.sees("Check your answers")
+        assert askd.details(long)["status"] == "open"
+
+
+def test_plain_prompts_make_a_rule_too(askd, raise_prompt):
+    ask_id = raise_prompt(*bash("npm test -- cart"))
+    with answering(askd, "--plain") as terminal:
+        terminal.sees("1>")
+        terminal.press("/pattern npm test -- cart", "Enter")
+        terminal.sees("Exactly this command")
+        terminal.press("p", "Enter")
+        assert (answer(askd, ask_id)["approved"], patterns(askd)) == (True, [("project", "npm test -- cart")])
