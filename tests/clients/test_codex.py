@@ -89,6 +89,12 @@ def test_a_note_goes_with_an_approval_and_a_prompt_can_be_handed_back(askd, code
     codex.press("Escape")
     codex.agent("idle", asks=[])
 
+    codex.enter("Make the wrong one", codex.shell("touch wrong"))
+    askd.owner("POST", f"/api/v1/asks/{askd.waiting()}/decline", {})
+    codex.agent("waiting", asks=[])
+    codex.answer_dialog("Escape")
+    codex.agent("idle")
+
     askd.run("stop")
     codex.enter("Make a fourth", codex.shell("touch four"), "All made.")
     codex.answer_dialog("Enter")

@@ -50,7 +50,7 @@ def _read_permission_request(event: Json) -> Prompt | None:
 def _read_followed_request(event: Json) -> Prompt | None:
     """Where the hooks that hear of the call's end, and of the turn's, are installed too."""
     prompt = _read_permission_request(event)
-    return prompt._replace(accepts=Accepts(note=True), reports_waiting=True) if prompt else None
+    return prompt._replace(accepts=Accepts(note=True), reports_waiting=not event.get("agent_id")) if prompt else None
 
 
 def _read_call_end(event: Json) -> CallEnded:
