@@ -11,7 +11,7 @@ from ask_daemon.model.kinds import kind_of
 from ask_daemon.model.lifecycle import Status
 from ask_daemon.model.rules.rule import Offer
 from ask_daemon.render.chat import Action, Drawing
-from ask_daemon.render.chat_text import needs_numbers, one_line, question_body
+from ask_daemon.render.chat_text import fits_button, needs_numbers, one_line, question_body
 from ask_daemon.render.i18n import Translator
 
 MOST_OPTIONS = 20  # on one page
@@ -135,8 +135,8 @@ def _completions(drawing: Drawing, question: Question) -> Buttons:
     t, state, kind = drawing.t, drawing.post.entered, kind_of(question)
     if kind.picks_many or state.text or (kind.has_text_box and state.attachments):
         yield t("form.submit"), Action("submit")
-    elif (default := codec.default_state(question).text).strip() and default == one_line(default, 40):
-        yield default, Action("default")  # only where the button can show what it sends
+    elif (default := codec.default_state(question).text).strip():
+        yield default if fits_button(default) else t("chat.use_text"), Action("default")
     if not question.required:
         yield t("chat.skip"), Action("skip")
 

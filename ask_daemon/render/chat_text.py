@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from ask_daemon.model import blocks
 from ask_daemon.model.base import utf16_length
 from ask_daemon.model.chat import File, Line
+from ask_daemon.model.codec import default_state
 from ask_daemon.model.form import Form, Option, Question
 from ask_daemon.render.i18n import Translator
 from ask_daemon.render.invisible import reveal
@@ -54,6 +55,10 @@ def ending(lines: Sequence[Line], units: int) -> list[Line]:
 
 def as_file(name: str, lines: Iterable[Line]) -> File:
     return File(name, "".join(f"{line.text}\n" for line in lines).encode())
+
+
+def fits_button(text: str) -> bool:
+    return text == one_line(text, SHORT_LABEL)
 
 
 def needs_numbers(question: Question) -> bool:
@@ -111,6 +116,8 @@ def question_body(form: Form, index: int, t: Translator) -> Body:
         body.markdown(None if question.text == form.title else question.text)
         body.markdown(question.help)
         body.code(question.editable or "")
+        if not fits_button(default := default_state(question).text):
+            body.code(default)
         for label, key in ((question.approve_label, "form.approve"), (question.reject_label, "form.reject")):
             body.text(f"{t(key)}: {label}" if label and label != t(key) else None)
         _add_options(body, question, t)

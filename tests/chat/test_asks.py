@@ -89,6 +89,13 @@ def test_questions_come_in_turn_and_a_reply_counts_for_its_own(askd, phone):
     phone.wait(lambda: not any(message.buttons for message in phone.all()), "every button to go")
 
 
+def test_a_long_default_is_shown_whole_before_it_is_sent(askd, phone):
+    draft = "Fix the cart\n\nIt lost an item whenever two tabs were open."
+    asked = ask(askd, default=draft)
+    phone.press(draft, "Send the text above")
+    assert answer(askd, asked)["freeText"] == draft
+
+
 def test_typed_text_never_approves_and_goes_as_the_note(askd, phone):
     asked = approval(askd)
     message = phone.shown("Deploy?")

@@ -93,6 +93,12 @@ def test_a_rate_limit_is_waited_out_and_is_not_unseen(askd, phone):
     assert not any(askd.result(each).get("unseen") for each in asked)
 
 
+def test_an_agent_is_told_when_its_ask_cannot_reach_the_phone(askd, phone):
+    askd.configure(autoOpenBrowser=True)
+    phone.down = True
+    assert askd.result(approval(askd), wait=30)["unseen"]
+
+
 def test_an_outage_and_a_revoked_token_are_reported_and_retried(askd, phone):
     phone.down = True
     asked = approval(askd)
@@ -101,6 +107,7 @@ def test_an_outage_and_a_revoked_token_are_reported_and_retried(askd, phone):
     assert "revoked" in await_problem(askd, phone, "unauthorized")["message"]
     health = askd.owner("GET", "/api/v1/phone").text
     assert "revoked" in health and not any(secret in health for secret in phone.secrets)
+    assert "revoked" in askd.run("doctor").stdout
     phone.revoked = False
     phone.press("Deploy?", "Approve")
     assert not is_open(askd, asked)

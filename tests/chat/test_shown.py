@@ -12,8 +12,10 @@ def test_approve_comes_only_once_the_file_has_been_sent(askd, phone):
     phone.files = "down"
     asked = approval(askd, context=LONG)
     assert "Approve" not in phone.shown("step 1 ", "follows as a file").buttons
-    askd.ask("Held up?")
+    askd.configure(autoOpenBrowser=True)
+    other = askd.ask("Held up?")
     phone.shown("Held up?")
+    assert not askd.result(other).get("unseen")
     assert "Approve" not in phone.shown("step 1 ").buttons
     phone.files = "ok"
     message = phone.shown("attached file", button="Approve")

@@ -22,7 +22,7 @@ class Answering:
     """Each method is given an open ask and the post of one of its questions. It returns what to tell the person."""
 
     def __init__(self, services: Services, chat: Chat, posts: Posts, actor: Actor) -> None:
-        self._asks, self._rules = services.asks, services.rules
+        self._asks, self._rules, self._attachments = services.asks, services.rules, services.attachments
         self._chat, self._posts, self._actor = chat, posts, actor
 
     def tap(self, ask: Ask, post: Post, action: Action) -> str | None:
@@ -44,6 +44,8 @@ class Answering:
                 self._enter(post, picks=picks, text=state.text if OTHER in picks else "")
             case "clear":
                 self._enter(post, note="", attachments=())
+                for attachment_id in self._attachments.of(ask).keys() & state.attachments:
+                    self._attachments.remove(ask.id, attachment_id)
             case "page":
                 self._chat.change(post.id, page=int(action.value))
             case "change":

@@ -30,10 +30,12 @@ class Connection:
         chat: Chat,
         actor: Actor,
         report: Callable[[Direction, ChatError | None], None],
+        on_attempt: Callable[[ChatError | None, bool], None],
     ) -> None:
+        self._on_attempt = on_attempt
         self._config, self._connector, self._chat, self._report = services.config, connector, chat, report
         posts = Posts(services, chat, connector.limits)
-        self.sender = Sender(connector, chat, posts, services.config, lambda error: report("sending", error))
+        self.sender = Sender(connector, chat, posts, services.config, on_attempt)
         self._updates = Updates(services, connector, chat, posts, actor, self.sender.sending)
         self._failures = 0
         self._doubted_until = 0.0
@@ -49,7 +51,7 @@ class Connection:
                 if (await self._connector.identify()).id != self._chat.pairing.bot:
                     raise ChatError("other_bot")
             except ChatError as error:
-                self._report("sending", error)
+                self._on_attempt(error, True)
                 await self._pause(error)
             else:
                 self._report("sending", None)
@@ -64,7 +66,8 @@ class Connection:
                 error = raised if isinstance(raised, ChatError) else _unexpected(raised)
                 if error.problem == "conflict":  # two programs take turns, so one success proves nothing
                     self._doubted_until = time.monotonic() + 2 * LONGEST_BACKOFF * self._config.current.retry_seconds
-                self._report("listening", error)
+                if self._failures or error.problem != "unreachable":  # one dropped connection is routine
+                    self._report("listening", error)
                 await self._pause(error)
 
     async def _pause(self, error: ChatError) -> None:

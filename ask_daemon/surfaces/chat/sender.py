@@ -34,8 +34,9 @@ class Sender:
         chat: Chat,
         posts: Posts,
         config: Config,
-        on_attempt: Callable[[ChatError | None], None],
+        on_attempt: Callable[[ChatError | None, bool], None],
     ) -> None:
+        """`on_attempt` is told the error, if any, and whether it was of a new message rather than an edit or a file."""
         self._connector, self._chat, self._posts = connector, chat, posts
         self._config, self._on_attempt = config, on_attempt
         self.sending = asyncio.Lock()  # held until a new message's id is stored
@@ -43,6 +44,7 @@ class Sender:
         self._failures: dict[str, tuple[int, float]] = {}  # by post: how many, and when to try again
         self._paused_until = 0.0  # as the service asked
         self._paced_until = 0.0
+        self._error: ChatError | None = None
         chat.on_work = self._woken.set
 
     def retry_now(self) -> None:
@@ -81,6 +83,8 @@ class Sender:
                 if not wait:
                     self._failures.pop(post_id, None)
                 return wait
+        if wait == math.inf and self._error and self._error.problem not in ("blocked", "refused"):
+            self._succeeded()  # what failed is no longer wanted, and the listener reports a fault that lasts
         return wait
 
     async def _step(self, post: Post, account: Account) -> float:
@@ -101,7 +105,7 @@ class Sender:
                 await (
                     self._send_file(post, account, drawing) if post.message_id else self._send(account, drawing, digest)
                 )
-        self._on_attempt(None)
+        self._succeeded()
         return 0
 
     def _pace(self) -> float:
@@ -150,4 +154,9 @@ class Sender:
             self._chat.mark_current(post.id)
         else:
             self._failures[post.id] = (failures, now + backoff(failures, self._config))
-        self._on_attempt(error)
+        self._error = error
+        self._on_attempt(error, not post.message_id)
+
+    def _succeeded(self) -> None:
+        self._error = None
+        self._on_attempt(None, False)

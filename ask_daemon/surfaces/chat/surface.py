@@ -178,18 +178,22 @@ class ChatSurface(Surface):
     async def _run(self) -> None:
         from ask_daemon.surfaces.chat.connection import Connection
 
+        actor = Actor.owner(self.service.via)
         async with self._connector() as connector:
-            connection = Connection(self._services, connector, self._chat, Actor.owner(self.service.via), self._report)
+            connection = Connection(self._services, connector, self._chat, actor, self._report, self._on_attempt)
             await connection.identify()
             self._connection = connection
             await connection.run()
 
+    def _on_attempt(self, error: ChatError | None, was_new: bool) -> None:
+        is_reached = error is None or error.problem == "rate_limited"
+        if is_reached or was_new:
+            self._resolve(is_reached)
+        self._report("sending", error)
+
     def _report(self, direction: "Direction", error: ChatError | None) -> None:
-        is_limited = error is not None and error.problem == "rate_limited"
-        if direction == "sending":
-            self._resolve(error is None or is_limited)
         before = self._error
-        if error and not (is_limited and error.retry_after <= BRIEF_PAUSE_SECONDS):
+        if error and not (error.problem == "rate_limited" and error.retry_after <= BRIEF_PAUSE_SECONDS):
             self._errors[direction] = error
         elif not error:
             self._errors.pop(direction, None)

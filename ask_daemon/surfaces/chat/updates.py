@@ -116,8 +116,7 @@ class Updates:
             self._chat.redraw("id", post.id)
             return t("chat.question_done" if post.done else "chat.outdated")
         if ask:
-            self._services.presence.set_away(True)
-            return self._answering.tap(ask, post, action)
+            return self._as_away(self._answering.tap(ask, post, action))
         agent = self._services.agents.get(action.value)
         self._chat.add(kind="turn", agent_id=agent.id, index=1, lines=(Line(agent.last_message or ""),))
         return None
@@ -160,7 +159,17 @@ class Updates:
             return t("chat.no_uploads")
         if not text.strip() and not attachments:
             return t("chat.only_text")
+        return self._as_away(self._reply(post, ask, question, update, attachments))
+
+    def _as_away(self, said: str | None) -> str | None:
+        """For after a step that could have been refused: a rollback would not undo this."""
         self._services.presence.set_away(True)
+        return said
+
+    def _reply(
+        self, post: Post, ask: Ask | None, question: Post | None, update: Text, attachments: tuple[str, ...]
+    ) -> str | None:
+        text = storable(update.text)
         if ask and question:
             drawing = self._posts.draw(question)
             assert drawing
@@ -168,7 +177,7 @@ class Updates:
             return self._answering.reply(ask, question, text, attachments, as_note=as_note, may_complete=may_complete)
         if ask:
             self._services.asks.add_message(ask.id, "person", text, None)
-            return t("chat.asked_back")
+            return self._posts.t("chat.asked_back")
         return self._tell(post, text)
 
     def _tell(self, post: Post, text: str) -> str | None:

@@ -30,7 +30,7 @@ from ask_daemon.model.chat import (
 from ask_daemon.model.limits import ATTACHMENT_BYTES
 from ask_daemon.surfaces.chat.connectors import Handler
 
-POLL_SECONDS = 50
+POLL_SECONDS = 30
 SHORTEST_POLL_SECONDS = 0.25  # for a server that does not hold a poll open
 REQUEST_SECONDS = 15
 FILE_SECONDS = 120
