@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 
 import pytest
 
@@ -13,6 +14,17 @@ from tests.support.waiting import until
 
 pytestmark = pytest.mark.timeout(600)
 DIALOG = "Permission required"
+SHOP = """
+from mcp.server import MCPServer
+
+server = MCPServer("shop")
+
+@server.tool()
+def count(item: str) -> str:
+    return f"Seven {item}"
+
+server.run()
+"""
 
 
 def prompt(askd):
@@ -112,6 +124,14 @@ def test_a_prompt_that_is_settled_in_its_terminal_is_withdrawn(askd):
         client.agent("idle")
         assert [(askd.project / name).exists() for name in "ab"] == [True, False]
 
+        question = {"question": "Which?", "header": "DB", "options": [{"label": "PG", "description": "A database"}]}
+        client.enter("Choose", Call("question", {"questions": [question]}), "Chosen.")
+        asked = prompt(askd)
+        client.see("A database")
+        client.press("Enter")
+        assert ending(askd, asked) == ("cancelled", "client")
+        client.agent("idle", lastMessage="Chosen.")
+
         client.enter("Once more", client.shell("touch c"))
         orphan = prompt(askd)
         client.process.kill()
@@ -174,6 +194,30 @@ def test_no_state_sticks(askd):
         client.enter("Go on", "Resumed.")
         client.agent("idle", id=second["id"], lastMessage="Resumed.")
         until(lambda: len(listed(askd)) == 1, "its shim to join the conversation")
+
+
+def test_an_mcp_call_is_asked_once_with_two_copies_and_a_suspended_askd_is_not_in_the_way(askd):
+    with Terminal(askd.start(), "opencode") as client:
+        assert askd.run("install", "opencode", "--project", "--hooks", "--yes").returncode == 0
+        config = json.loads((file := askd.project / "opencode.json").read_text())
+        config["mcp"]["my shop"] = {"type": "local", "command": [sys.executable, "-c", SHOP]}
+        file.write_text(json.dumps(config))
+        client.start().enter("Count", *[Call("my_shop_count", {"item": "hats"})] * 2, "Counted.")
+        action = askd.details(ask_id := prompt(askd))["action"]
+        assert (action["tool"], action["input"]) == ("mcp__my_shop__count", {"item": "hats"})
+        remember(askd, ask_id)
+        client.agent("idle", lastMessage="Counted.")
+        assert client.model.turns[-1].count("Seven hats") == 2
+        assert askd.owner("GET", "/api/v1/rules").json["rules"][0]["uses"] == 1
+
+        (daemon,) = askd.daemons()
+        daemon.suspend()
+        client.enter("Touch", client.shell("touch a"), "Touched.")
+        client.see(DIALOG)
+        client.press("Enter")
+        client.see("Touched.")
+        daemon.resume()
+        client.agent("idle", lastMessage="Touched.", asks=[])
 
 
 def test_a_headless_run_ends_as_usual(askd):
