@@ -95,7 +95,8 @@ async def settled_in_client(request: web.Request, daemon: Daemon) -> web.Respons
 
 @routes.add("GET", "/api/v1/agent/viewers", Role.AGENT)
 async def viewers(request: web.Request, daemon: Daemon) -> web.Response:
-    return web.json_response({"present": daemon.viewers.present.is_set() or daemon.presence.away})
+    has_phone = daemon.presence.away and bool(daemon.phone_health.surfaces)  # one that fails is being retried
+    return web.json_response({"present": daemon.viewers.present.is_set() or has_phone})
 
 
 @routes.add("GET", "/api/v1/agents", Role.OWNER)

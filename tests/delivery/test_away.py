@@ -51,6 +51,9 @@ def test_away_sends_what_is_waiting_and_then_each_turn_once(askd, receiver):
     push = receiver.next().json
     assert push["message"].startswith("Fresh\n") and push["title"].endswith("has finished")
     assert len(receiver.requests) == 3
+    askd.configure(chatDetail="titles")
+    resumed.finish("Private")
+    assert b"Private" not in receiver.next().body
 
 
 def test_no_tab_opens_until_the_owner_is_back(askd, receiver):
@@ -94,6 +97,7 @@ def test_where_the_owner_answers_says_whether_they_are_away(askd, receiver):
 def test_away_with_no_phone_tells_the_agent_the_inbox_and_doctor(askd):
     set_away(askd.configure(pushUrls=[], autoOpenBrowser=True), True)
     assert open_ask(askd, "Anyone?")["unseen"]
+    assert askd.agent("GET", "/api/v1/agent/viewers").json == {"present": False}  # so a hook hands its prompt back
     assert "no phone is set up" in askd.owner("GET", "/ui/list").text
     assert [level for level, _ in phone_findings(askd)] == ["fault"]
     assert "No phone is set up" in askd.run("test-phone").stderr

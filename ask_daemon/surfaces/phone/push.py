@@ -146,9 +146,10 @@ class PushSurface(Surface):
     def _push_turns(self, agents: Sequence[AgentRecord]) -> None:
         """Their links hold no secret: only a browser that is signed in may speak to an agent."""
         t, listed, entries = self._translator(), agents[:MOST_LISTED], []
+        is_full = self._config.current.chat_detail == "full"
         for one in listed:
-            label = agent_label(one.agent, 24) if len(agents) > 1 else ""
-            said = excerpt(one.last_message or "", TEXT_CHARACTERS // len(listed))
+            label = "" if len(agents) == 1 and is_full else agent_label(one.agent, 24)
+            said = excerpt(one.last_message or "", TEXT_CHARACTERS // len(listed)) if is_full else ""
             text = ": ".join(filter(None, [label, said])) or t("push.no_message")
             entries.append(Entry(text, self._links.url(f"/agents/{one.id}")))
         if len(agents) == 1:
