@@ -90,7 +90,7 @@ def _read_state(event: Json) -> Listener:
 
 def _outcome(reply: Json) -> tuple[str | None, bool]:
     """The last message, and whether the turn ended without the person's doing, as by Esc or a rejection."""
-    text = "\n\n".join(filter(None, object_in(reply, "texts").values())) or None
+    text = "\n\n".join(str(part) for part in object_in(reply, "texts").values() if part) or None
     error = object_in(reply, "error")
     if error and error.get("name") != "MessageAbortedError":
         return f"Error: {text_in(object_in(error, 'data'), 'message') or error.get('name')}", True
