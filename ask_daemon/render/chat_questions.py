@@ -3,16 +3,19 @@
 from collections.abc import Iterator
 
 from ask_daemon.model import codec
+from ask_daemon.model.answers import Answer
 from ask_daemon.model.ask import Ask
 from ask_daemon.model.chat import Line
 from ask_daemon.model.form import Question
 from ask_daemon.model.form_state import OTHER, QuestionState
 from ask_daemon.model.kinds import kind_of
 from ask_daemon.model.lifecycle import Status
-from ask_daemon.model.rules.rule import Offer
+from ask_daemon.model.rules.rule import Offer, Remember
 from ask_daemon.render.chat import Action, Drawing
-from ask_daemon.render.chat_text import fits_button, needs_numbers, one_line, question_body
+from ask_daemon.render.chat_text import fits_button, needs_numbers, one_line, question_body, size
 from ask_daemon.render.i18n import Translator
+from ask_daemon.render.prompts import ending, loses_note
+from ask_daemon.render.rules import offer_text
 
 MOST_OPTIONS = 20  # on one page
 OTHER_BUTTONS = 8  # paging, submitting and the last row
@@ -45,6 +48,9 @@ def draw_question(drawing: Drawing, ask: Ask, offer: Offer | None) -> None:
 def outcome(ask: Ask, t: Translator) -> str:
     """How it was settled, and where."""
     assert ask.response
+    client = one_line(ask.agent.name, 40)
+    if ask.form.action and (said := ending(client, ask.status, ask.response.via, ask.response.ran, t)):
+        return said
     status, approvals = ask.status.value, [answer.approved for answer in ask.response.answers]
     if len(approvals) == 1 and approvals[0] is not None:
         status = "approved" if approvals[0] else "rejected"
@@ -105,9 +111,26 @@ def _open(drawing: Drawing, ask: Ask, question: Question, offer: Offer | None) -
 
 
 def _approval(drawing: Drawing, ask: Ask, offer: Offer | None) -> None:
-    drawing.row(
-        (drawing.t("form.approve"), Action("pick", "true")), (drawing.t("form.reject"), Action("pick", "false"))
-    )
+    t, state, question = drawing.t, drawing.post.entered, ask.form.questions[drawing.post.index]
+    reach = []
+    if offer and offer.scopes:
+        reach = [Line(""), Line(t("prompt.remember"), "heading"), *map(Line, offer_text(offer, t))]
+    if size([*drawing.lines, *reach]) > drawing.limits.text - FOOTER_UNITS:
+        reach = []  # a rule is offered only with its whole reach
+    drawing.lines += reach
+    terms = ""
+    if loses_note(ask.form, Answer(id="", approved=True, note=state.note, attachments=state.attachments), False):
+        terms = "drops the note"  # which may be a condition
+        drawing.lines.append(Line(t("chat.drops_note"), "heading"))
+    approve = Action("pick", "true", "default" if "default" in question.modes else None, terms=terms)
+    drawing.row((t("form.approve"), approve), (t("form.reject"), Action("pick", "false")))
+    if "acceptEdits" in question.modes:
+        drawing.row((t("prompt.mode.acceptEdits"), approve._replace(mode="acceptEdits")))
+    if offer and reach:
+        terms += repr((offer.rules, offer.project))
+        for scope in offer.scopes:
+            remember = Remember(scope=scope, pattern=offer.pattern)
+            drawing.row((t(f"prompt.allow_{scope}"), approve._replace(remember=remember, terms=terms)))
 
 
 def _picks(drawing: Drawing, question: Question) -> None:

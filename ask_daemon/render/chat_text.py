@@ -13,6 +13,7 @@ from ask_daemon.model.form import Form, Option, Question
 from ask_daemon.render.i18n import Translator
 from ask_daemon.render.invisible import reveal
 from ask_daemon.render.plain import inert
+from ask_daemon.render.prompts import fact_lines, heading
 
 SHORT_LABEL = 32  # a phone cuts a button's label at about this length
 
@@ -104,14 +105,18 @@ def question_body(form: Form, index: int, t: Translator) -> Body:
     """The first question comes with the form's context."""
     question = form.questions[index]
     body = Body(exact=any(each.kind == "approve" for each in form.questions))
-    body.text(form.title, heading=True)
+    if form.prompt:
+        body.text(heading(form.prompt, t), heading=True)
+        body.text("\n".join(fact_lines(form.prompt, t)))
+    else:
+        body.text(form.title, heading=True)
     if index == 0:
         body.text(form.subtitle)
         for block in form.blocks:
             _add_block(body, block)
         for path, uri in form.pictures.items():
             body.picture(path, uri)
-    if not form.action:
+    if not form.prompt:
         body.text(question.header, heading=True)
         body.markdown(None if question.text == form.title else question.text)
         body.markdown(question.help)

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.chat.driver import is_away, new_agent
+from tests.chat.driver import is_away, is_open, new_agent, prompt, settled
 from tests.support.waiting import PATIENCE, until
 
 
@@ -18,6 +18,54 @@ def test_a_hooks_prompt_is_allowed_by_a_button(askd, phone, tmp_path):
     assert not [label for label in phone.shown("make  `all`").buttons if label.startswith("Allow")]
     phone.press("make  `all`", "Approve")
     assert json.loads(hook.communicate(timeout=PATIENCE)[0])["hookSpecificOutput"]["decision"]["behavior"] == "allow"
+
+
+def test_a_rule_is_made_as_shown_and_settles_what_it_covers(askd, phone, tmp_path):
+    agent = new_agent(askd)
+    prompt(agent, tmp_path, "git status --short && rm -rf tmp")
+    other = prompt(agent, tmp_path, "git status -b")
+    message = phone.shown("git status * — ", "rm -rf tmp — ", str(tmp_path), "Until this conversation ends")
+    phone.shown("git status -b")
+    phone.tap(message, "Allow in this project")
+    assert settled(askd, other)["via"] == "rule"
+    assert {rule["pattern"] for rule in rules(askd, tmp_path)} == {"git status *", "rm -rf tmp"}
+    assert not phone.shown("Allowed by a rule").buttons
+    assert not phone.shown("remembered").buttons
+
+
+def test_a_button_makes_no_rule_whose_reach_has_changed(askd, phone, tmp_path):
+    agent = new_agent(askd)
+    prompt(agent, tmp_path, "git status")
+    phone.press("git status", "Allow in this project")
+    asked = prompt(agent, tmp_path, "git status && git log")
+    message = phone.shown("git log * — ")
+    assert "git status * — " not in message.text
+    askd.owner("DELETE", f"/api/v1/rules/{rules(askd, tmp_path)[0]['id']}")
+    assert "Read it again" in phone.toast(phone.tap(message, "Allow in this project"))
+    assert is_open(askd, asked) and not rules(askd, tmp_path)
+    phone.shown("git log * — ", "git status * — ")
+
+
+def test_an_approval_drops_a_note_only_after_saying_so(askd, phone, tmp_path):
+    asked = prompt(new_agent(askd), tmp_path, "make clean")
+    before = phone.shown("make clean")
+    phone.say("only after the backup", before)
+    assert "Read it again" in phone.toast(phone.tap(before, "Approve"))
+    phone.press("Approving drops it", "Reject")
+    assert settled(askd, asked)["answers"][0].items() >= {"approved": False, "note": "only after the backup"}.items()
+
+
+def test_a_prompt_says_where_it_runs_and_that_it_leaves_the_sandbox(askd, phone, tmp_path):
+    call = {"command": "make deploy", "description": "Ship it", "dangerouslyDisableSandbox": True}
+    prompt(new_agent(askd), tmp_path, call)
+    phone.shown("Run this command?", "outside the sandbox", f"In {tmp_path}", "Ship it", "make deploy")
+
+
+def test_a_plan_can_be_approved_with_a_mode(askd, phone, tmp_path):
+    accepts = {"modes": ["default", "acceptEdits"]}
+    asked = prompt(new_agent(askd), tmp_path, {"plan": "# Move the cart"}, "ExitPlanMode", accepts=accepts)
+    phone.press("Move the cart", "Approve, and accept edits")
+    assert settled(askd, asked)["answers"][0]["mode"] == "acceptEdits"
 
 
 def test_a_finished_turn_arrives_while_away_and_a_reply_goes_to_its_agent_once(askd, phone):

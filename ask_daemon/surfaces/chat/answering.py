@@ -11,8 +11,10 @@ from ask_daemon.model.form_state import OTHER, FormState, QuestionState
 from ask_daemon.model.kinds import kind_of
 from ask_daemon.render.chat import Action
 from ask_daemon.render.chat_questions import reply_role
-from ask_daemon.render.chat_text import one_line
+from ask_daemon.render.chat_text import clip, one_line
 from ask_daemon.render.forms import problem_text
+from ask_daemon.render.invisible import reveal
+from ask_daemon.render.rules import scope_text
 from ask_daemon.service.chats import Chat
 from ask_daemon.service.services import Services
 from ask_daemon.surfaces.chat.posts import Posts
@@ -105,6 +107,10 @@ class Answering:
         if action and action.mode:
             answers = (answers[0].model_copy(update={"mode": action.mode}), *answers[1:])
         remember = action.remember if action else None
+        if remember:
+            lasts = scope_text(remember.scope, self._rules.offer(ask).project, t)
+            made = (Line(t("prompt.remembered")), Line(clip(reveal(remember.pattern or ""), 160), "code"))
+            self._chat.change(post.id, lines=(*made, Line(one_line(lasts, 200))))
         self._rules.answer(ask.id, answers, self._actor, remember=remember)
         return None
 
