@@ -34,7 +34,7 @@ def test_every_command_and_tool_is_documented():
 
 def test_every_link_leads_somewhere():
     for path, text in PAGES.items():
-        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", re.sub(r"`!\[.*?`", "", text)):
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", re.sub(r"`!?\[.*?`", "", text)):
             page = (path.parent / target).resolve() if target else path
             assert page.exists(), f"{path.name}: {target}"
             if anchor:
