@@ -103,7 +103,7 @@ class Link:
 
     def _open(self) -> Session:
         if self._options.url:
-            connection = Connection(self._options.url, self._options.token)
+            connection = Connection(self._options.url, self._options.token())
         else:
             connection = discovery.find_or_start(self._places, self._options.daemon_flags)
         hello = {

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from ask_shim import __version__
+from ask_shim.connection import DaemonError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,7 +53,17 @@ class Options:
         # The daemon reads the variables itself. They are here too, to be compared with a running daemon's settings.
         self.daemon_flags = absolute_paths({key: given[key] for _, key, _, _ in DAEMON_FLAGS if given.get(key)})
         self.requested_settings = absolute_paths(_flag_values(DAEMON_FLAGS, given))
-        self.token: str | None = os.environ.get("ASKD_TOKEN", "").strip() or self.requested_settings.get("authToken")
+        self._token_file: str | None = given.get("tokenFile")
+
+    def token(self) -> str | None:
+        """For `url`. The file is read for each connection, so a new token needs no restart."""
+        if not self._token_file:
+            return os.environ.get("ASKD_TOKEN", "").strip() or self.requested_settings.get("authToken")
+        try:
+            with open(os.path.expanduser(self._token_file), encoding="utf-8-sig") as file:
+                return file.read().strip()
+        except (OSError, ValueError) as error:
+            raise DaemonError(f"Cannot read the token in {self._token_file}: {error}.") from None
 
 
 def _flag_values(flags: tuple[tuple[str, str, str, str], ...], given: dict[str, Any]) -> dict[str, Any]:
@@ -62,6 +73,7 @@ def _flag_values(flags: tuple[tuple[str, str, str, str], ...], given: dict[str, 
 def parse_pairs(arguments: list[str]) -> dict[str, Any] | None:
     """`--flag value`, as `askd install` writes it, without loading argparse into every shim. None for all else."""
     keys = {flag: key for flag, key, _, _ in (*CLIENT_FLAGS, *DAEMON_FLAGS)}
+    keys |= {"--url": "url", "--token-file": "tokenFile"}
     flags, values = arguments[::2], arguments[1::2]
     if len(flags) != len(values) or not keys.keys() >= set(flags) or any(value.startswith("-") for value in values):
         return None
@@ -82,6 +94,9 @@ def parse(arguments: list[str]) -> dict[str, Any]:
         parser.add_argument(flag, dest=key, metavar=placeholder, help=text)
     parser.add_argument("--no-open", dest="noOpen", action="store_true", help="open nothing for this client's asks")
     parser.add_argument("--url", help="use the daemon at this address, with the token in ASKD_TOKEN")
+    parser.add_argument(
+        "--token-file", dest="tokenFile", metavar="FILE", help="holds the token, in place of ASKD_TOKEN"
+    )
     parser.add_argument("--timeout", dest="timeoutMs", metavar="MS", help="the same as --timeout-ms")
     parser.add_argument("--stdio", action="store_true", help="accepted for ask-mcp's sake; it is always stdio")
     group = parser.add_argument_group("for the daemon, if this shim is the one to start it")

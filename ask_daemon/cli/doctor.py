@@ -33,7 +33,7 @@ _MARKS = {"ok": "ok     ", "warning": "warning", "fault": "FAULT  "}
 @click.command()
 @json_option
 def doctor(as_json: bool) -> int:
-    """Check the daemon, files, port, browser, notifications, phone, mail and clients. Exits 1 on a fault."""
+    """Check the daemon, files, port, browser, notifications, phone, mail, clients and hooks. Exits 1 on a fault."""
     findings = []
     for finding in _examine():
         findings.append(finding)
@@ -47,7 +47,22 @@ def doctor(as_json: bool) -> int:
 
 
 def _examine() -> Iterator[Finding]:
-    from ask_daemon.install.checks import check_clients, check_shim
+    from ask_daemon.install.checks import check_clients, check_shim, installed_launches
+    from ask_daemon.install.hook_checks import check_hooks
+
+    launches = installed_launches()
+    if launches and all(launch.option("--url") for launch in launches):
+        yield Finding("ok", "Daemon", "Every client uses one elsewhere, so none is started here.")
+    else:
+        yield from _this_machine()
+    if elsewhere := [launch for launch in launches if launch.option("--url") or launch.other_home()]:
+        yield check_shim(elsewhere)
+    yield from check_clients()
+    yield from check_hooks()
+
+
+def _this_machine() -> Iterator[Finding]:
+    from ask_daemon.install.checks import check_shim
 
     settings = Settings()
     try:
@@ -76,7 +91,6 @@ def _examine() -> Iterator[Finding]:
     yield _browser(settings)
     yield asyncio.run(_notifications(settings))
     yield asyncio.run(_mail(settings))
-    yield from check_clients()
 
 
 def _installation(running: Runtime) -> Iterator[Finding]:

@@ -19,6 +19,7 @@ from ask_daemon.integrations.base import (
     Step,
     Watch,
 )
+from ask_daemon.integrations.checking import CHECK_KEY
 from ask_daemon.integrations.session_files import SessionFiles
 from ask_daemon.model.errors import AskdError, Invalid
 from ask_shim import project
@@ -43,6 +44,14 @@ def run(name: str, hooks: Hooks, flags: Flags, timeout: float = HOOK_WAIT_SECOND
         os.environ["ASKD_HOME"] = os.path.abspath(os.path.expanduser(home))  # before the directory changes
     try:
         event, token = _read_event(hooks), _read_token(flags.token_file)
+        url = flags.url or os.environ.get("ASKD_URL")
+        if CHECK_KEY in event:
+            from ask_daemon.hooks import check
+
+            if not hooks.find(event, flags.role):
+                raise Invalid(f"askd has no hook for this event{f' with --role {flags.role}' if flags.role else ''}.")
+            check.reply(name, url, token)
+            return 0
         if (hook := hooks.find(event, flags.role)) and hook.detached and DETACHED_FROM not in event:
             from ask_daemon.hooks.detach import detach
 
@@ -58,7 +67,7 @@ def run(name: str, hooks: Hooks, flags: Flags, timeout: float = HOOK_WAIT_SECOND
             step = _after_call(step, SessionFiles(hooks.origin(event).session or ""))
         if step is None:
             return 0
-        return _with_daemon(name, hooks, event, step, cwd, flags.url or os.environ.get("ASKD_URL"), token, timeout)
+        return _with_daemon(name, hooks, event, step, cwd, url, token, timeout)
     except KeyboardInterrupt:
         return 0
     except (AskdError, OSError) as error:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ask_daemon.config import textfile
 from ask_daemon.install import documents
-from ask_daemon.install.originals import Original
+from ask_daemon.install.originals import Original, note_new_folders, remove_new_folders
 from ask_daemon.model.errors import Conflict, Invalid
 from ask_shim import files
 from ask_shim.places import Places
@@ -34,10 +34,6 @@ def _is_blank(text: str) -> bool:
     return "".join(text.split()) in ("", "{}")
 
 
-def _missing_folders(path: Path) -> list[str]:
-    return [str(folder) for folder in path.parents if not os.path.lexists(folder)]
-
-
 @dataclass
 class Change:
     path: Path
@@ -52,7 +48,7 @@ class Change:
     def of(cls, path: Path) -> "Change":
         original = _read(path)
         text = textfile.decode(original or b"", str(path))
-        earlier = Original.of(path) if original is not None else Original(new_folders=_missing_folders(path))
+        earlier = Original.of(path) if original is not None else Original()
         if original is not None and _is_blank(text):
             earlier.was_blank = True
         return cls(path, original, text, text, earlier=earlier)
@@ -83,10 +79,9 @@ class Change:
         (Original() if _is_blank(self.after) else self.earlier).save(self.path)
         if self.deletes:
             files.remove(str(self.path))
-            for folder in self.earlier.new_folders:
-                with contextlib.suppress(OSError):  # it has other files by now
-                    os.rmdir(folder)
+            remove_new_folders(self.path)
             return backup
+        note_new_folders(self.path)
         files.write_private(str(self.path), self._encoded())
         if status and sys.platform != "win32":
             with contextlib.suppress(PermissionError):

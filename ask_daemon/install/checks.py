@@ -1,5 +1,6 @@
 """Whether the shim works, and whether each client is set up to use it."""
 
+import contextlib
 import os
 import shutil
 from collections.abc import Sequence
@@ -14,16 +15,50 @@ from ask_daemon.integrations import all_clients
 from ask_daemon.integrations.base import Integration
 from ask_daemon.model.errors import AskdError
 
+_NO_START = "`askd serve` shows why a daemon does not start."
+
 
 def check_shim(launches: Sequence[Launch] = ()) -> Finding:
     """Starts the daemon if need be. With no `launches`, it runs this installation's shim with no flags."""
     # Replies are recorded by toolset, so one launch of each will do.
-    distinct = {launch.option("--tools"): launch for launch in reversed(launches or [Launch.own()])}
-    try:
-        listed = [probe.list_tools(launch, version) for launch in distinct.values() for version in probe.VERSIONS]
-    except AskdError as error:
-        return Finding("fault", "askd-mcp", str(error), "`askd serve` shows why a daemon does not start.")
-    return Finding("ok", "askd-mcp", f"It reaches the daemon, and lists {', '.join(listed[-1])}.")
+    distinct = {
+        (launch.option("--tools"), launch.other_home(), launch.option("--url")): launch
+        for launch in reversed(launches or [Launch.own()])
+    }
+    for (*_, url), launch in distinct.items():
+        try:
+            listed = [probe.list_tools(launch, version) for version in probe.VERSIONS]
+        except AskdError as error:
+            fix = f"Check that askd runs there and can be reached. `askd install --url {url}` takes a new token."
+            return Finding("fault", "askd-mcp", str(error), fix if url else _NO_START)
+    return Finding(
+        "ok", "askd-mcp", f"It reaches the daemon{f' at {url}' if url else ''}, and lists {', '.join(listed[-1])}."
+    )
+
+
+def scopes(client: Integration) -> tuple[Path | None, ...]:
+    """The current folder, then None for the user's own files."""
+    in_project = client.has_projects and client.file(Path.cwd()) != client.file(None) and Path.cwd() != Path.home()
+    return (Path.cwd(), None) if in_project else (None,)
+
+
+def installed_launch(client: Integration, project: Path | None = None) -> Launch | None:
+    """By the project's entry if it has one, else by the user's."""
+    for scope in dict.fromkeys((project, None)):
+        with contextlib.suppress(AskdError):
+            if entry := PendingEdits().document(client.file(scope)).get(client.entry_keys, dict):
+                return Launch.in_entry(client, entry)
+    return None
+
+
+def installed_launches() -> list[Launch]:
+    found = (installed_launch(client, scopes(client)[0]) for client in all_clients().values())
+    return [launch for launch in found if launch]
+
+
+def install_command(client: Integration, project: Path | None, launch: Launch | None = None) -> str:
+    url = launch and launch.option("--url")
+    return f"`askd install {client.name}{' --project' if project else ''}{f' --url {url}' if url else ''}`"
 
 
 def check_clients() -> list[Finding]:
@@ -35,9 +70,8 @@ def check_clients() -> list[Finding]:
 
 
 def _check(client: Integration) -> Finding:
-    in_project = client.has_projects and client.file(Path.cwd()) != client.file(None)
-    for project in (Path.cwd(), None) if in_project else (None,):
-        file, install = client.file(project), f"`askd install {client.name}{' --project' if project else ''}`"
+    for project in scopes(client):
+        file, install = client.file(project), install_command(client, project)
         try:
             if entry := PendingEdits().document(file).get(client.entry_keys, dict):
                 return _check_entry(client, entry, file, f"Run {install}.")

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ WAIT_BUDGET_SECONDS = 12 * 3600
 MARGIN_SECONDS = 60  # between the end of a wait and the client's own timeout
 
 
-def add(edits: PendingEdits, client: Integration, project: Path | None) -> Launch:
+def add(edits: PendingEdits, client: Integration, project: Path | None, options: Mapping[str, str] = {}) -> Launch:
     """Flags, variables and keys that the user has added to the entry are kept."""
     document = edits.document(client.file(project))
     entry: dict[str, Any] = document.get(client.entry_keys, dict) or {}
@@ -28,6 +29,8 @@ def add(edits: PendingEdits, client: Integration, project: Path | None) -> Launc
             "Remove or rename it, and run this again."
         )
     launch.command = Launch.own().command
+    for flag, value in options.items():
+        launch.set_option(flag, value)
     try:
         document.set(client.entry_keys, _wanted(client, entry, launch))
     except Invalid as error:

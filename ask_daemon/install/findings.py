@@ -2,9 +2,11 @@
 
 from typing import Literal, NamedTuple
 
+Level = Literal["ok", "warning", "fault"]
+
 
 class Finding(NamedTuple):
-    level: Literal["ok", "warning", "fault"]
+    level: Level
     subject: str
     text: str
     fix: str = ""

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ask_daemon.install import plugin
 from ask_daemon.install.changes import PendingEdits
@@ -25,6 +25,12 @@ _OUR_COMMAND = re.compile(
 Entries = dict[str, list[dict[str, Any]]]  # by event
 
 
+class Installed(NamedTuple):
+    event: str
+    command: str | list[str]  # a line for a shell, or a plugin's words
+    position: tuple[int, int] = (0, 0)  # of its entry, and within that
+
+
 def add(edits: PendingEdits, client: Integration, project: Path | None, flags: Sequence[str] = ()) -> None:
     """Entries that askd wrote earlier are replaced. `flags` are for `askd hook`."""
     askd = own_command("askd", "ask_daemon.cli")
@@ -32,10 +38,10 @@ def add(edits: PendingEdits, client: Integration, project: Path | None, flags: S
         plugin.add(edits, client.hooks.plugin, client.hooks.file(project), _command(client, askd, flags))
     elif document := _document(edits, client, project):
         wanted = entries_for(client, askd, flags)
-        _discard(document, keep=wanted)
         for event, entries in wanted.items():
             for entry in entries:
                 document.add(("hooks", event), entry)
+        _discard(document, keep=wanted)  # last, so that no list is emptied and moved
 
 
 def remove(edits: PendingEdits, client: Integration, project: Path | None) -> None:
@@ -51,6 +57,25 @@ def are_installed(edits: PendingEdits, client: Integration, project: Path | None
     document = _document(edits, client, project)
     events = (document and document.get(("hooks",), dict)) or {}
     return any(is_ours(entry) for entries in events.values() if isinstance(entries, list) for entry in entries)
+
+
+def installed(client: Integration, project: Path | None) -> list[Installed]:
+    """Every hook that runs askd, including those that the user has adapted."""
+    if client.hooks and client.hooks.plugin:
+        command = plugin.command_in(client.hooks.file(project))
+        return [Installed(hook.event, command) for hook in client.hooks.events] if command else []
+    document = _document(PendingEdits(), client, project)
+    return [
+        Installed(event, hook["command"], (outer, inner))
+        for event, entries in ((document and document.get(("hooks",), dict)) or {}).items()
+        for outer, entry in _objects(entries)
+        for inner, hook in _objects(entry.get("hooks"))
+        if isinstance(hook.get("command"), str) and _OUR_COMMAND.search(hook["command"])
+    ]
+
+
+def _objects(items: object) -> list[tuple[int, dict[str, Any]]]:
+    return [pair for pair in enumerate(items) if isinstance(pair[1], dict)] if isinstance(items, list) else []
 
 
 def _document(edits: PendingEdits, client: Integration, project: Path | None) -> Json | None:
@@ -106,5 +131,13 @@ def is_ours(entry: Any) -> bool:
 
 
 def _is_our_command(line: str) -> bool:
-    unquoted = re.sub(r"""'[^']*'|"[^"]*\"""", "", line)
-    return bool(_OUR_COMMAND.search(line)) and not re.search(r"[;&|<>\n]| --timeout", unquoted)
+    return is_plain(line) and " --timeout" not in _unquoted(line)
+
+
+def is_plain(line: str) -> bool:
+    """Whether a command runs `askd hook`, and nothing else."""
+    return bool(_OUR_COMMAND.search(line)) and not re.search(r"[;&|<>\n]", _unquoted(line))
+
+
+def _unquoted(line: str) -> str:
+    return re.sub(r"""'[^']*'|"[^"]*\"""", "", line)

@@ -10,6 +10,7 @@ from typing import Any
 
 from ask_daemon.integrations.base import Integration
 from ask_daemon.model.errors import Invalid
+from ask_shim.places import Places
 
 
 def own_command(program: str, module: str) -> list[str]:
@@ -72,6 +73,11 @@ class Launch:
             pairs = zip(["", *self.flags], self.flags, strict=False)
             kept = [word for previous, word in pairs if flag not in (previous, word.partition("=")[0])]
             self.flags = [*kept, flag, value]
+
+    def other_home(self) -> str | None:
+        """Its ASKD_HOME, unless that is this command's too."""
+        home = self.env.get("ASKD_HOME")
+        return str(home) if home and os.path.abspath(os.path.expanduser(str(home))) != Places().home else None
 
     def wait_budget(self) -> float | None:
         if (given := self.option("--wait-budget")) is None:

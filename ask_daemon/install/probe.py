@@ -9,13 +9,14 @@ import threading
 from typing import IO, Any
 
 from ask_daemon.install.launch import Launch
+from ask_daemon.integrations.checking import CHECK_CLIENT
 from ask_daemon.model.errors import AskdError
 
 TIMEOUT_SECONDS = 60
 PER_REQUEST_ERA = "2026-07-28"
 # The daemon records its opening replies for each, so a client's first run need not wait for a daemon to start.
 VERSIONS = (PER_REQUEST_ERA, "2025-11-25", "2025-06-18")
-_CLIENT = {"name": "askd check", "version": "1"}
+_CLIENT = {"name": CHECK_CLIENT, "version": "1"}
 
 
 def list_tools(launch: Launch, version: str) -> list[str]:

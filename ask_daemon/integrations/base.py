@@ -162,6 +162,8 @@ class Hooks(NamedTuple):
     note: str  # what the user must do once they are installed
     project_variable: str | None = None  # names the project's folder in a hook's environment
     uses_git_bash: bool = False  # to run hooks on Windows
+    off_switch: tuple[tuple[str, ...], bool] | None = None  # the keys and value in `file` that turn every hook off
+    needs_trust: bool = False  # which the user's config records under "hooks.state"
     timeout_per_second: int = 1
     origin: Callable[[Json], Origin] = parent_origin
     # For a client that has plugins in place of hooks: the script that runs `askd hook`, and is copied to `file`.

@@ -41,3 +41,27 @@ def test_in_a_terminal_it_asks_first(askd, typed, status):
         keys.write(typed)
         assert "Make these changes?" in child.communicate(timeout=PATIENCE)[0]
     assert (child.returncode, path.exists()) == (status, bool(status))
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+def test_in_a_terminal_it_offers_hooks_for_each_client(askd):
+    keyboard, terminal = os.openpty()
+    with open(keyboard, "wb", buffering=0) as keys, open(terminal) as stdin:
+        child = askd.begin("install", "claude", "cursor", "codex", stdin=stdin)
+        keys.write(b"n\n\ny\n")
+        output = child.communicate(timeout=PATIENCE)[0]
+    assert child.returncode == 0 and output.count("Add them to") == 2
+    assert "trust" in output.partition("Still to do")[2]
+    assert (askd.root / "home/.codex/hooks.json").exists()
+    assert "hooks" not in json.loads((askd.root / "home/.claude/settings.json").read_text())
+
+
+def test_uninstalling_says_what_it_leaves(askd):
+    assert "With --hooks" in askd.run("install", "claude", "cursor", "--yes", "--agents-md").stdout
+    left = askd.run("uninstall", "claude", "--yes").stdout.partition("Left in place")[2]
+    for part in ("Cursor's server", "AGENTS.md", askd.url, f"history and rules, in {askd.home}", "settings", "backups"):
+        assert part in left
+    assert "Claude" not in left
+    askd.run("stop")
+    assert "daemon" not in askd.run("uninstall", "--yes").stdout.partition("Left in place")[2]
+    assert not askd.runtime

@@ -107,6 +107,13 @@ def test_an_entry_made_by_hand_keeps_its_flags_and_its_tokens_are_not_shown(mach
     assert "SECRET" not in machine.change("uninstall")
 
 
+def test_hooks_keep_the_home_that_the_entry_has(machine, monkeypatch):
+    monkeypatch.setenv("ASKD_HOME", str(machine.home / ".askd"))
+    machine.change("install", "claude", "--hooks")
+    monkeypatch.delenv("ASKD_HOME")
+    assert "up to date" in machine.change("install", "claude")
+
+
 def test_other_hooks_stay_and_hooks_can_go_alone(machine):
     theirs = {"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "lint"}]}]}}
     path = machine.write(".claude/settings.json", json.dumps(theirs, indent=2))

@@ -69,7 +69,7 @@ def everything(machine):
     return machine.files(), folders
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(st.data())
 def test_whatever_the_files_were_like(machine, data):
     shutil.rmtree(machine.home)

@@ -260,9 +260,10 @@ CLIENT = Integration(
     hooks=Hooks(
         _settings_file,
         _HOOKS,
-        note=("Restart Claude Code. Its questions, permission prompts and finished turns then come to the inbox."),
+        note="",
         project_variable="CLAUDE_PROJECT_DIR",
         uses_git_bash=True,
+        off_switch=(("disableAllHooks",), True),
         origin=_origin,
     ),
 )

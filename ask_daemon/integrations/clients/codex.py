@@ -128,8 +128,9 @@ CLIENT = Integration(
         lambda project: _folder(project) / "hooks.json",
         _HOOKS,
         origin=_origin,
+        needs_trust=True,
         note=(
-            "Codex skips a hook until you trust it: start Codex, run /hooks, and trust askd's. "
+            "It skips a hook until you trust it: start Codex, run /hooks, and trust askd's. "
             "Do so again whenever its command changes."
         ),
     ),

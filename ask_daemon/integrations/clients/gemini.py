@@ -110,6 +110,7 @@ CLIENT = Integration(
         note="Its permission dialogs stay in its terminal, and the inbox shows that it waits there.",
         project_variable="GEMINI_PROJECT_DIR",
         timeout_per_second=1000,
+        off_switch=(("hooksConfig", "enabled"), False),
     ),
     note="It starts servers only in folders that you trust.",
     project_note="Here the project's tools.allowed replaces your own list.",

@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from ask_daemon.config.settings import Words
+from ask_daemon.integrations.checking import CHECK_CLIENT
 from ask_daemon.model.ask import Agent, Ask, Caller, Surface
 from ask_daemon.model.lifecycle import Status
 from ask_daemon.service.access import Credential
@@ -46,7 +47,7 @@ class Exchange:
 
     def sighting(self, client_name: str, session: str | None = None) -> Sighting | None:
         """Only a shim shows when its client has gone, so a client of /mcp is not followed."""
-        if not self.shim:
+        if not self.shim or client_name == CHECK_CLIENT:
             return None
         sighting = sighting_of(client_name, self._agent(client_name), self.client, self.credential)
         return replace(sighting, session=session, shim=self.shim, shim_pid=self.shim_pid)
