@@ -1,6 +1,6 @@
 """Set up a checkout and run one job in it. Needs nothing but Python 3.11 or newer.
 
-python3 scripts/dev.py demo            ask a sample set of questions
+python3 scripts/dev.py demo            play an agent that asks and needs permission
 python3 scripts/dev.py test [ARGS…]    the tests; ARGS go to pytest
 python3 scripts/dev.py lint            the linters and type checkers
 python3 scripts/dev.py bench [ARGS…]   the benchmark

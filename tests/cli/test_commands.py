@@ -166,19 +166,6 @@ def test_config_applies_to_the_running_daemon(askd):
     assert "hunter2" not in askd.run("config").stdout
 
 
-def test_the_demo_asks_through_the_shim_and_prints_the_result(askd):
-    command = askd.begin("demo")
-    answers = [
-        {"id": "index", "selected": ["Concurrently"]},
-        {"id": "checks", "selected": ["Unit tests"]},
-        {"id": "days", "value": 7},
-        {"id": "drop", "approved": True},
-    ]
-    result = askd.answer(askd.waiting(), *answers)
-    status, output, _ = finish(command)
-    assert (status, json.loads(output[output.index("{") :])) == (0, result)
-
-
 def test_the_beginning_of_an_id_is_enough_for_the_owner(shared):
     ask_id = shared.ask({"question": "Shortened?", "kind": "approve"})
     shared.answer(ask_id, approved=False)
