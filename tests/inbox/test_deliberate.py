@@ -51,7 +51,7 @@ def test_arrows_and_typing_never_leave_enter_on_approve(daemon, paused):
     ask_id = daemon.ask(APPROVAL)
     page = paused(ask_id)
     arrows = [[f"Arrow{name}"] * times for name in ("Right", "Left", "Down", "Up") for times in (1, 2)]
-    for keys in [*arrows, "top", "pwd", "port 8081", "81", "10", "1.", ["1", "Backspace"]]:
+    for keys in [*arrows, "top", "ply", "port 8081", "81", "10", "1.", ["1", "Backspace"]]:
         for key in keys:
             press(page, key)
             page.clock.run_for(700)
@@ -71,7 +71,7 @@ def test_a_word_with_an_r_does_not_submit_the_recommendation(daemon, paused):
     options = [{"label": "Approve", "recommended": True}, {"label": "Hold"}]
     ask_id = daemon.ask(asking({"question": "Ship?", "options": options, "allowOther": False}))
     page = paused(ask_id)
-    press(page, *"rub", "Enter", "Enter")
+    press(page, *"rely", "Enter", "Enter")
     assert_not_submitted(page, daemon, ask_id)
 
 

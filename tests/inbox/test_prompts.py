@@ -150,25 +150,27 @@ def test_a_reason_goes_with_a_rejection_and_is_never_dropped_by_an_approval(daem
     assert decision(hook) == {"behavior": "deny", "message": "The user rejected this. Their note: a 1"}
 
 
-def test_an_edit_and_a_note_go_with_an_approval_and_the_rule_follows_the_edit(daemon, show):
-    page, ask_id = show(bash("rm -rf tmp"), note=True, edit="command")
+def test_an_edit_and_a_note_go_with_an_approval_and_the_offer_follows_the_edit(daemon, shop, open_page):
+    hook, ask_id = HookedAgent(daemon, shop, flags=("--role", "ask")).ask(*bash("rm -rf tmp"))
+    page = armed(open_page(daemon.link(ask_id)))
     press(page, "e")
     page.keyboard.type("/cache")
     expect(page.locator("#offer")).to_contain_text("must cover this call")
     press(page, "Escape", "n")
     page.keyboard.type("Only the cache")
     press(page, "Escape", "1", "Enter")
-    given = answer(daemon, ask_id)
-    assert (given["approved"], given["text"], given["note"]) == (True, "rm -rf tmp/cache", "Only the cache")
+    assert decision(hook) == {"behavior": "allow", "updatedInput": {"command": "rm -rf tmp/cache"}}
+    assert answer(daemon, ask_id)["note"] == "Only the cache"
     expect(page.locator(".locked")).to_contain_text("rm -rf tmp/cache")
 
 
 @pytest.mark.parametrize(("key", "mode"), [("1", "default"), ("a", "acceptEdits")])
-def test_approving_a_plan_chooses_the_mode(daemon, show, key, mode):
-    page, ask_id = show(PLAN, modes=["default", "acceptEdits"])
+def test_approving_a_plan_chooses_the_mode(daemon, shop, open_page, key, mode):
+    hook, ask_id = HookedAgent(daemon, shop).ask(*PLAN)
+    page = armed(open_page(daemon.link(ask_id)))
     expect(page.locator(".remember")).to_have_count(0)
     press(page, key, "Enter")
-    assert answer(daemon, ask_id)["mode"] == mode
+    assert [change["mode"] for change in decision(hook)["updatedPermissions"]] == [mode]
 
 
 def test_a_mode_must_have_been_offered(daemon, raise_prompt):

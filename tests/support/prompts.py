@@ -19,7 +19,8 @@ def bash(command, **more):
 
 
 class HookedAgent:
-    def __init__(self, askd, folder, session="one", client="claude-code"):
+    def __init__(self, askd, folder, session="one", client="claude-code", flags=()):
+        self.flags = flags
         self.askd, self.folder, self.session, self.client = askd, folder, session, client
 
     def begin(self, tool, given):
@@ -28,7 +29,7 @@ class HookedAgent:
         with tempfile.TemporaryFile("w+") as file:
             json.dump(event | {"tool_name": tool, "tool_input": given}, file)
             file.seek(0)
-            return self.askd.begin("hook", self.client, stdin=file)
+            return self.askd.begin("hook", self.client, *self.flags, stdin=file)
 
     def ask(self, tool, given):
         """The running hook, and its ask."""
