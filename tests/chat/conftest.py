@@ -3,10 +3,11 @@ import contextlib
 import pytest
 
 from tests.chat.driver import connect
+from tests.chat.fake_slack import FakeSlack
 from tests.chat.fake_telegram import FakeTelegram
 from tests.support.sandbox import Sandbox
 
-FAKES = [FakeTelegram]
+FAKES = [FakeTelegram, FakeSlack]
 
 
 @pytest.fixture(scope="package")
