@@ -88,11 +88,34 @@ def _coerced(value: Any, annotation: Any, tally: Tally) -> Any:
         value = _unquoted(value)
     if origin is list and value is not None:
         item_type = typing.get_args(annotation)[0]
-        items = value if isinstance(value, list) else [value]
+        items = _items_in(value, item_type)
         tally.add(values=len(items))  # again, for a list that came as a string
         plain = item_type is str or typing.get_origin(item_type) is list
         return [_coerced("" if item is None else item, item_type, tally) for item in items] if plain else items
     return value
+
+
+def _items_in(value: Any, item_type: Any) -> list[Any]:
+    """Models that write their calls in XML wrap a list, or each of its items, in an object with one key."""
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0] if _wrapper_key(value[0], item_type) else value
+    while key := _wrapper_key(value, item_type):
+        value = _unquoted(value[key]) if isinstance(value[key], str) else value[key]
+    if isinstance(value, dict) and value and list(value) == [str(index) for index in range(len(value))]:
+        value = list(value.values())
+    items = value if isinstance(value, list) else [] if value is None else [value]
+    return [item["item"] if isinstance(item, dict) and list(item) == ["item"] else item for item in items]
+
+
+def _wrapper_key(value: Any, item_type: Any) -> str | None:
+    if not isinstance(value, dict) or len(value) != 1:
+        return None
+    ((key, inner),) = value.items()
+    is_arguments = isinstance(item_type, type) and issubclass(item_type, Arguments)
+    field = _fields_of(item_type).get(squash(key)) if is_arguments else None
+    if field and typing.get_origin(_without_none(field[1])) is list:
+        return None  # an item that has only its own list
+    return key if key in ("item", "items") or isinstance(inner, list) else None
 
 
 def _object_with(key: str, value: object) -> dict[str, Any] | None:

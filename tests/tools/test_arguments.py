@@ -8,6 +8,10 @@ from ask_daemon.model.errors import Invalid
 from ask_daemon.model.parsing import validated
 from ask_daemon.tools.arguments import lifetime
 from ask_daemon.tools.families.core import Terms
+from ask_daemon.tools.families.plus import PlusArguments
+from ask_daemon.tools.families.prompt import PromptArguments
+from ask_daemon.tools.specs.inputs import InputSpec
+from ask_daemon.tools.specs.people import RequestSpec
 from ask_daemon.tools.specs.questions import QuestionsSpec
 
 
@@ -43,6 +47,36 @@ SIZES = [{"label": "S"}, {"label": "L"}]
             one(options=SIZES, multi_select="true", allow_other="false"),
             one(options=SIZES, kind="multi", allowOther=False),
         ),
+        *[
+            (one(options=SIZES, **many), one(options=SIZES, kind="multi"))
+            for many in (
+                {"multiple": True},
+                {"allow_multiple": "true"},
+                {"isMultiSelect": True},
+                {"allowMultipleSelections": True},
+                {"type": "multi_select"},
+                {"kind": "checkbox"},
+                {"question_type": "Multi-Choice"},
+            )
+        ],
+        (one(options=SIZES, multiple=False, type="single_select"), one(options=SIZES)),
+        (one(choices=[{"name": "S"}, {"text": "L"}], custom=False), one(options=SIZES, allowOther=False)),
+        (one(type="yesno"), one(kind="boolean")),
+        (one(kind="yes_no"), one(kind="boolean")),
+        (one(type="yesno", options=SIZES), one(options=SIZES)),
+        (one(type="integer", min=1, max=3), one(kind="number", integer=True, minimum=1, maximum=3)),
+        ({"questions": [{"header": "Size?"}]}, one()),
+        ({"questions": [{"header": "Shirt", "question": "", "message": "Size?"}]}, one(header="Shirt")),
+        ({"questions": {"item": [{"question": "Size?", "options": {"item": SIZES}}]}}, one(options=SIZES)),
+        ({"questions": {"item": {"question": "Size?", "options": [{"item": "S"}, {"item": "L"}]}}}, one(options=SIZES)),
+        (one(options={"option": ["S", "L"]}), one(options=SIZES)),
+        (one(options=[{"items": json.dumps(SIZES)}]), one(options=SIZES)),
+        (one(options={"0": "S", "1": "L"}), one(options=SIZES)),
+        ({"options": SIZES, "multiple": True, **one()}, one(options=SIZES, kind="multi")),
+        *[
+            (one(options=["S", other, "L"], default=other), one(options=SIZES))
+            for other in ("Other", "other…", "Other (please specify)", "Something else", "其他", "Другое")
+        ],
         (one(kind="Approve", default="true"), one(kind="approve")),
         ({"timeout": 1, **one()}, {"timeoutSeconds": 30, **one()}),
         ({"timeout_seconds": "90", "wait": "false", **one()}, {"timeoutSeconds": 90, "wait": False, **one()}),
@@ -50,6 +84,38 @@ SIZES = [{"label": "S"}, {"label": "L"}]
 )
 def test_slips_with_one_clear_meaning(sent, means):
     assert meaning(sent) == meaning(means)
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        {"options": ["S", "Other"], "allowOther": False},
+        {"options": ["S", "Other shops"]},
+        {"options": ["S", "Other (keep the old one)"]},
+        {"options": ["S", {"label": "Other", "preview": "A mock-up"}]},
+    ],
+)
+def test_an_option_that_says_more_than_other_or_has_no_text_box_to_join_stays(question):
+    assert len(meaning(one(**question))[0].questions[0].options) == 2
+
+
+def test_what_the_model_says_of_other_describes_the_text_box():
+    (question,) = meaning(one(options=["S", {"label": "Other", "description": "In cm"}]))[0].questions
+    assert (len(question.options), question.allow_other, question.placeholder) == (1, True, "Other: In cm")
+
+
+@pytest.mark.parametrize("many", [{"multiple": True}, {"multiSelect": True}, {"type": "multi_select"}])
+def test_every_tool_reads_the_same_slips(many):
+    sent = {"header": "Size?", "choices": {"item": ["S", "L", "Other"]}, **many}
+    (plus,) = validated(PlusArguments, {"questions": {"item": [sent]}}).questions
+    assert (plus.text, plus.type, len(plus.options)) == ("Size?", "multiple", 3)
+    assert validated(PromptArguments, {"questions": {"item": sent}}).questions[0].question == "Size?"
+    for question in (
+        *validated(InputSpec, sent | {"other": True}).questions,
+        *validated(RequestSpec, {"questions": [sent | {"allowOther": True}]}).form().questions,
+    ):
+        assert (question.kind, question.allow_other, len(question.options)) == ("multi", True, 2)
+    assert validated(RequestSpec, sent | {"question": "Size?"}).form().questions[0].kind == "multi"
 
 
 def test_text_that_looks_like_data_stays_text():
@@ -106,7 +172,7 @@ def test_a_refusal_names_the_field_and_the_fix(sent, message):
 
 
 names = st.sampled_from(
-    "questions question options label id kind default minimum maximum integer multiSelect timeout context".split()  # noqa: SIM905
+    "questions question options label id kind default minimum maximum integer multiSelect timeout context item type header".split()  # noqa: SIM905
 )
 words = st.sampled_from(["number", "multi", "boolean", "[", '["a"]', "{}", "null", "", "1e999", "nan", "a"])
 scalars = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | words

@@ -14,14 +14,12 @@ INLINE_PICTURE = re.compile(r"data:image/(png|jpeg|gif|webp|svg\+xml)[;,]", re.I
 _PATH = re.compile(r"(?!(?i:javascript|vbscript|data):)(.*([/.#]|%5C)|[A-Z]\w+$)")
 _SCHEME = re.compile(r"(?<![A-Za-z])https?\Z", re.IGNORECASE)
 # Letters of any script, but not its punctuation. Text without spaces may follow directly, as in "…/docsを参照".
-_AFTER_SCHEME = re.compile(
-    rf"""://(?: (?!(?<=[A-Za-z0-9).,])[{UNSPACED}])
-               [^\x00-\x20"<>\\`|\x7f-\xbf\u060c\u061b\u061c\u061f\u0964\u2000-\u2012\u2014-\u3004\u3008-\u303f]
-               (?<![\ufe00-\uff65\U0001f000-\U0001ffff\U000e0000-\U000effff])
-             | \\_ )++""",
-    re.VERBOSE,
-)
-_BRACKETS = {")": "(", "]": "[", "}": "{"}
+_CHARACTER = rf"""(?: (?! \*\* | (?<=[A-Za-z0-9).,])[{UNSPACED}])
+    (?! [\ufe00-\uff65\U0001f000-\U0001ffff\U000e0000-\U000effff] )
+    [^\x00-\x20"<>\\`|()\[\]{{}}\x7f-\xbf\u060c\u061b\u061c\u061f\u0964\u2000-\u2012\u2014-\u3004\u3008-\u303f]
+    | \\_ )"""
+_BRACKETED = rf"[(\[{{] (?: {_CHARACTER} | [(\[{{] {_CHARACTER}*+ [)\]}}] )*+ [)\]}}]"
+_AFTER_SCHEME = re.compile(rf":// (?: {_CHARACTER} | {_BRACKETED} )++", re.VERBOSE)
 _SUBSCRIPT = re.compile(r"(?<=[A-Za-z0-9_\]])\[[^\]\n]{0,200}\]\((?!https?:|mailto:|#)")
 _DESTINATION = re.compile(r"\]\(<?([^<>\"]+?)>?\)\Z")
 
@@ -40,7 +38,7 @@ def bare_address(state: StateInline, silent: bool) -> bool:
     if not scheme or not rest:
         return False
     is_in_italics = any(mark.marker == ord("_") and not mark.close for mark in state.delimiters[-1:])
-    address = scheme[0] + _without_ending(rest[0], ".,:;!?'*~" + "_" * is_in_italics)
+    address = scheme[0] + rest[0].rstrip(".,:;!?'*~" + "_" * is_in_italics)
     if len(address) <= len(scheme[0]) + 3:
         return False
     state.pending = state.pending[: -len(scheme[0])]
@@ -49,17 +47,6 @@ def bare_address(state: StateInline, silent: bool) -> bool:
     state.push("link_close", "a", -1)
     state.pos += len(address) - len(scheme[0])
     return True
-
-
-def _without_ending(text: str, punctuation: str) -> str:
-    """Up to a bracket that it did not open, and without the punctuation of the sentence around it."""
-    depths = dict.fromkeys(_BRACKETS.values(), 0)
-    for found in re.finditer(r"[()\[\]{}]|\*\*", text):
-        opening = _BRACKETS.get(found[0], found[0])
-        depths[opening] = depths.get(opening, -2) + (1 if opening == found[0] else -1)
-        if depths[opening] < 0:
-            return text[: found.start()].rstrip(punctuation)
-    return text.rstrip(punctuation)
 
 
 def link_or_path(state: StateInline, silent: bool) -> bool:

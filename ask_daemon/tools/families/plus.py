@@ -14,6 +14,7 @@ from ask_daemon.tools.arguments import Arguments
 from ask_daemon.tools.base import COMPATIBLE_TIMEOUT_SECONDS, Call, Reply, Tool, Watch
 from ask_daemon.tools.result import unanswered_sentence
 from ask_daemon.tools.schema import array, boolean, enum, record, string
+from ask_daemon.tools.specs import dialects
 from ask_daemon.tools.specs.questions import OptionSpec, QuestionsSpec
 
 OTHER = "other"
@@ -21,7 +22,7 @@ OTHER = "other"
 
 class PlusQuestion(Arguments):
     bare = "text"
-    synonyms: ClassVar = {"question": "text"}
+    synonyms: ClassVar = {"question": "text", "choices": "options"}
 
     id: str | None = None
     header: str | None = None
@@ -29,13 +30,23 @@ class PlusQuestion(Arguments):
     type: Literal["single", "multiple"] = "single"
     options: list[OptionSpec] = Field([], max_length=limits.OPTIONS)
 
+    @classmethod
+    def reshape(cls, repaired: dict[str, Any], sent: dict[str, Any]) -> dict[str, Any]:
+        if dialects.picks_many(sent):
+            repaired["type"] = "multiple"
+        elif kind := dialects.kind_in(sent):
+            repaired["type"] = "single"
+            if kind in ("boolean", "approve") and not repaired.get("options"):
+                repaired["options"] = ["Yes", "No"]  # its result can only name an option
+        return dialects.with_wording(repaired, sent, "text")
+
 
 class PlusArguments(Arguments):
     questions: list[PlusQuestion] = Field(min_length=1, max_length=limits.QUESTIONS)
 
     @classmethod
     def reshape(cls, repaired: dict[str, Any], sent: dict[str, Any]) -> dict[str, Any]:
-        return repaired if repaired.get("questions") or not sent.get("text") else {"questions": [sent]}
+        return repaired if repaired.get("questions") or not (sent.get("text") or sent.get("question")) else {"questions": [sent]}
 
 
 async def _ask(call: Call, arguments: dict[str, Any]) -> Watch:

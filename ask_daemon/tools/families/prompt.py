@@ -13,6 +13,7 @@ from ask_daemon.tools.arguments import Arguments
 from ask_daemon.tools.base import COMPATIBLE_TIMEOUT_SECONDS, Call, Reply, Tool, Watch
 from ask_daemon.tools.result import unanswered_sentence
 from ask_daemon.tools.schema import array, string
+from ask_daemon.tools.specs.dialects import with_wording
 
 MAX_QUESTIONS = 200
 
@@ -21,6 +22,10 @@ class PromptQuestion(Arguments):
     bare = "question"
 
     question: str
+
+    @classmethod
+    def reshape(cls, repaired: dict[str, Any], sent: dict[str, Any]) -> dict[str, Any]:
+        return with_wording(repaired, sent, "question")
 
 
 class PromptArguments(Arguments):

@@ -1,6 +1,6 @@
 """The `input` of `ask`'s arguments: one question, or a typed form's worth."""
 
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, PrivateAttr, model_validator
 
@@ -8,12 +8,14 @@ from ask_daemon.model import limits
 from ask_daemon.model.form import Option, Question
 from ask_daemon.model.parsing import InvalidField, squash
 from ask_daemon.tools.arguments import Arguments, check_bounds, check_unique
+from ask_daemon.tools.specs import dialects
 from ask_daemon.tools.specs.defaults import with_default
 from ask_daemon.tools.specs.questions import OptionSpec, check_number_bounds
 
 OTHER_ID = "__other__"
 MAX_PROPERTIES = 200
 _TEXT_FIELDS = {"placeholder", "multiline", "minlength", "maxlength", "submitlabel"}
+_TYPES = {"choice": "single_choice", "multi": "multi_choice", "text": "text", "boolean": "approve", "approve": "approve"}
 
 
 class ChoiceSpec(OptionSpec):
@@ -87,6 +89,8 @@ class SchemaSpec(Arguments):
 
 
 class InputSpec(Lengths):
+    synonyms: ClassVar = {"choices": "options"}
+
     type: Literal["approve", "single_choice", "multi_choice", "text", "form"] = "approve"
     approve_label: str | None = None
     reject_label: str | None = None
@@ -116,12 +120,14 @@ class InputSpec(Lengths):
             inferred = "single_choice"
         elif _TEXT_FIELDS & set(map(squash, repaired)):
             inferred = "text"
-        return {"type": inferred} | repaired
+        given = repaired.get("type")
+        named = _TYPES.get(dialects.kind_named(given) or "", given) or inferred
+        return repaired | {"type": "multi_choice" if named == "single_choice" and dialects.picks_many(sent) else named}
 
     @model_validator(mode="after")
     def _build(self) -> Self:
         if self.type != "form":
-            self._built = (Question(id="q1", text="", **self._fields()),)
+            self._built = (dialects.with_one_other(Question(id="q1", text="", **self._fields())),)
         elif self.form:
             required = self.form.required
             self._built = tuple(spec.question(key, key in required) for key, spec in self.form.properties.items())
@@ -151,7 +157,8 @@ class InputSpec(Lengths):
         if self.type == "single_choice":
             return {"kind": "choice", **fields}
         check_bounds(self.min, self.max, "min", "max")
-        check_bounds(self.min, len(options) + bool(self.other), "min", "the number of options")
+        offered = dialects.with_one_other(Question(id="", text="", kind="multi", **fields)).options
+        check_bounds(self.min, len(offered) + bool(self.other), "min", "the number of options")
         return {"kind": "multi", "required": self.min > 0, "minimum": self.min or None, "maximum": self.max, **fields}
 
     @property

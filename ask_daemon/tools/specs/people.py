@@ -10,6 +10,7 @@ from ask_daemon.model.base import shorten
 from ask_daemon.model.form import Form
 from ask_daemon.model.parsing import InvalidField, validated
 from ask_daemon.tools.arguments import Arguments
+from ask_daemon.tools.specs import dialects
 from ask_daemon.tools.specs.questions import OptionSpec, QuestionsSpec
 
 MAX_APPROVERS = 20
@@ -41,7 +42,7 @@ def split_people(repaired: dict[str, Any], key: str) -> dict[str, Any]:
 
 class HumanQuestion(Arguments):
     bare = "prompt"
-    synonyms: ClassVar = {"question": "prompt"}
+    synonyms: ClassVar = dialects.ALLOW_OTHER_SYNONYMS | {"question": "prompt", "choices": "options"}
 
     id: str | None = None
     prompt: str
@@ -55,12 +56,17 @@ class HumanQuestion(Arguments):
     allow_other: bool = False
     options: list[OptionSpec] = Field([], max_length=limits.OPTIONS)
 
+    @classmethod
+    def reshape(cls, repaired: dict[str, Any], sent: dict[str, Any]) -> dict[str, Any]:
+        return dialects.with_kind(dialects.with_wording(repaired, sent, "prompt"), sent)
+
 
 class RequestSpec(Arguments):
     synonyms: ClassVar = {
         "title": "subject",
         "approver": "approvers",
         "details": "context",
+        "choices": "options",
         "timeout": "timeout_seconds",
     }
 
@@ -80,6 +86,9 @@ class RequestSpec(Arguments):
 
     @classmethod
     def reshape(cls, repaired: dict[str, Any], sent: dict[str, Any]) -> dict[str, Any]:
+        question = repaired.get("question") or repaired.get("subject")
+        if question and repaired.get("options") and not repaired.get("questions") and dialects.picks_many(sent):
+            repaired["questions"] = [{"prompt": question, "kind": "multi", "options": repaired["options"]}]
         return split_people(repaired, "approvers")
 
     @model_validator(mode="after")

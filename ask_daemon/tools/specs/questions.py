@@ -10,12 +10,13 @@ from ask_daemon.model.blocks import Markdown
 from ask_daemon.model.form import Form, Kind, Option, Question
 from ask_daemon.model.parsing import InvalidField
 from ask_daemon.tools.arguments import Arguments, check_bounds, check_unique
+from ask_daemon.tools.specs import dialects
 from ask_daemon.tools.specs.defaults import with_default
 
 
 class OptionSpec(Arguments):
     bare = "label"
-    synonyms: ClassVar = {"value": "id"}
+    synonyms: ClassVar = {"value": "id", "text": "label", "title": "label", "name": "label"}
 
     label: str
     id: str | None = None
@@ -33,7 +34,14 @@ class OptionSpec(Arguments):
 
 class QuestionSpec(Arguments):
     bare = "question"
-    synonyms: ClassVar = {"text": "question", "prompt": "question", "choices": "options"}
+    synonyms: ClassVar = dialects.ALLOW_OTHER_SYNONYMS | {
+        "text": "question",
+        "prompt": "question",
+        "choices": "options",
+        "min": "minimum",
+        "max": "maximum",
+        "default_value": "default",
+    }
 
     question: str
     id: str | None = None
@@ -57,11 +65,7 @@ class QuestionSpec(Arguments):
             del repaired["editable"]
         elif sent.get("editable") is True:
             raise InvalidField("editable", "it must be the text to edit, such as the command or the message")
-        # "type" for "kind", where it names one. Options imply the kind, except for how many may be picked.
-        named = str(sent.get("type")).lower()
-        if repaired.get("options"):
-            return repaired | {"multiSelect": True} if named in ("multi", "multiple") else repaired
-        return {"kind": named} | repaired if named in ("number", "boolean", "approve") else repaired
+        return dialects.with_kind(dialects.with_wording(repaired, sent, "question"), sent)
 
     @model_validator(mode="after")
     def _build(self) -> Self:
@@ -91,7 +95,7 @@ class QuestionSpec(Arguments):
         if kind == "number":
             check_number_bounds(self.minimum, self.maximum, self.integer)
             question = question.model_copy(update=self.model_dump(include={"minimum", "maximum", "integer"}))
-        self._built = with_default(question, self.default)
+        self._built = dialects.with_one_other(with_default(question, self.default))
         return self
 
     def built(self, position: int) -> Question:
@@ -111,8 +115,14 @@ class QuestionsSpec(Arguments):
 
     @classmethod
     def reshape(cls, repaired: dict[str, Any], sent: dict[str, Any]) -> dict[str, Any]:
-        if not repaired.get("questions") and sent.get("question"):
+        questions = repaired.get("questions")
+        if not questions and (sent.get("question") or sent.get("prompt")):
             return repaired | {"questions": [sent]}
+        if questions and len(questions) == 1 and sent.get("options"):  # beside the only question, not in it
+            only = {"question": questions[0]} if isinstance(questions[0], str) else questions[0]
+            if isinstance(only, dict) and not QuestionSpec.repaired(only).get("options"):
+                beside = {"options": sent["options"], "multiple": dialects.picks_many(sent)}
+                return repaired | {"questions": [only | {key: value for key, value in beside.items() if value}]}
         return repaired
 
     @model_validator(mode="after")
