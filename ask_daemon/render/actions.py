@@ -185,19 +185,10 @@ def _file_parts(tool: str, given: dict[str, Any], path: str, before: str | None)
 
 def _plan(plan: str) -> tuple[str, str]:
     """Its first heading as plain text, and the plan as Markdown that more can follow."""
-    from markdown_it import MarkdownIt  # slow to load, and most calls do without
+    from ask_daemon.render.markdown import closed, first_heading  # slow to load, and most calls do without
 
     text = spelled(plan.replace("\r\n", "\n")).rstrip()
-    found: dict[str, Any] = {}
-    tokens = MarkdownIt("js-default").parse(f"{text}\n\nmore", found)
-    if tokens[-1].type == "fence":  # left open, it would swallow what follows
-        text += f"\n{tokens[-1].markup}"
-    # Markdown draws nothing for a link's definition, and nothing that is approved may go unseen.
-    if spans := [link["map"] for link in (*found.get("references", {}).values(), *found.get("duplicate_refs", ()))]:
-        lines = text.split("\n")
-        text += "\n\n" + fence("\n".join(line for start, end in spans for line in lines[start:end]), "text")
-    headings = (inline.children for opening, inline in itertools.pairwise(tokens) if opening.type == "heading_open")
-    return "".join(" " if word.type == "softbreak" else word.content for word in next(headings, None) or ()), text
+    return first_heading(text), closed(text)
 
 
 def _is_edit(edit: Any) -> bool:

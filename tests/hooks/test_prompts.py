@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from ask_daemon.render.markdown import plain_text
 from ask_daemon.hooks.files import permission_request, project_root
 from ask_daemon.integrations import load
 from ask_daemon.integrations.base import ToolCall
@@ -184,8 +185,10 @@ def test_a_plan_is_markdown_under_its_first_heading():
     plan = "```sh\n# a comment\n```\n\n## Limit `/login` **now**\n\n# Later"
     assert show("ExitPlanMode", {"plan": plan})[:2] == ("Limit /login now", plan)
     assert show("ExitPlanMode", {"plan": 1})[:2] == ("ExitPlanMode", "```yaml\nplan: 1\n```")
+    nested = "---\nname: x\n---\n# Title\n```md\n```sh\na\n```\n```"
+    assert show("ExitPlanMode", {"plan": nested})[:2] == ("Title", nested)
     defined = show("ExitPlanMode", {"plan": '[a]: https://a.test "one"\n[a]: https://a.test "two"'}).context
-    assert all(word in MarkdownIt().render(defined) for word in ("one", "two"))
+    assert all(word in plain_text(defined) for word in ("one", "two"))
     title, context, *_ = show("ExitPlanMode", {"plan": "~~~\nleft open", "planFilePath": "p.md"})
     last = MarkdownIt().parse(context)[-1]
     assert (title, last.info, last.content) == ("ExitPlanMode", "yaml", "planFilePath: p.md\n")

@@ -8,7 +8,7 @@ from ask_daemon.render.syntax import code_blocks, lines, links, lists, literal, 
 def extend(parser: MarkdownIt) -> None:
     core, block, inline = parser.core.ruler, parser.block.ruler, parser.inline.ruler
     interrupts = ["paragraph", "reference", "blockquote", "list"]
-    parser.options["inline_definitions"] = True
+    parser.options["inline_definitions"] = parser.options["store_labels"] = True
 
     core.at("normalize", lines.normalize)
     core.after("block", "markers", paragraphs.markers)

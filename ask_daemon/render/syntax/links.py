@@ -58,7 +58,6 @@ def link_or_path(state: StateInline, silent: bool) -> bool:
         return True
     opening, *label, closing = state.tokens[count + (state.tokens[count].type != "link_open") :]
     target = str(opening.attrs["href"])
-    state.env.setdefault("targets", set()).add(target)
     if not (WEB_ADDRESS.match(target) or INLINE_PICTURE.match(target) or target.startswith("#")):
         opening.type, closing.type = "path_open", "path_close"
         opening.hidden = closing.hidden = True
@@ -69,7 +68,7 @@ def link_or_path(state: StateInline, silent: bool) -> bool:
             state.pending += " (" if label else "("
             state.push("code_inline", "code", 0).content = path
             state.pending += ")"
-    _show_title(state, opening)
+    _finish(state, opening)
     return True
 
 
@@ -77,12 +76,13 @@ def titled_image(state: StateInline, silent: bool) -> bool:
     if not image(state, silent):
         return False
     if not silent:
-        state.env.setdefault("targets", set()).add(state.tokens[-1].attrs["src"])
-        _show_title(state, state.tokens[-1])
+        _finish(state, state.tokens[-1])
     return True
 
 
-def _show_title(state: StateInline, token: Token) -> None:
+def _finish(state: StateInline, token: Token) -> None:
+    """Shows the title, and notes which definition was used."""
+    state.env.setdefault("used_definitions", set()).add(token.meta.get("label"))
     if title := token.attrs.pop("title", None):
         state.pending += f" “{title}”"
 
@@ -100,12 +100,12 @@ def definition(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 def unused_definitions(state: StateCore) -> None:
     """Markdown draws nothing for "[name]: address". One that no link has shown becomes a paragraph."""
     tokens: list[Token] = []
-    shown = state.env.get("targets", set())
+    shown = state.env.get("used_definitions", set())
     for token in state.tokens:
         if token.type != "definition":
             tokens.append(token)
-        elif token.meta["url"] in shown:
-            shown.remove(token.meta["url"])  # another with this address may have another title
+        elif token.meta["id"] in shown:
+            shown.remove(token.meta["id"])  # a second one of this name is ignored by links
         else:
             text = Token("inline", "", 0, content=token.content, children=[Token("text", "", 0, content=token.content)])
             tokens += [Token("paragraph_open", "p", 1, block=True), text, Token("paragraph_close", "p", -1, block=True)]
