@@ -37,6 +37,9 @@ def with_stored_pictures(form: Form, stored: Mapping[str, str]) -> Form:
 def with_pictures(form: Form, project: str | None) -> Form:
     """`project` is the folder that may be read; None for a caller that is not on this machine. Slow."""
     sources = paths_in(texts_with_pictures(form))
+    if project is None:  # the page names what it lacks, but nobody can choose between previews that are not there
+        needed = paths_in(option.preview or "" for question in form.questions for option in question.options)
+        sources = [source for source in sources if source in needed or source in form.pictures]
     pictures = {}
     for source in sources:
         if picture := form.pictures.get(source) or _data_uri(unquote(source), project):

@@ -188,5 +188,7 @@ def test_nothing_else_on_the_disk_can_be_read_as_a_picture(shared):
     assert "Image not found: mock-up (<code>missing.png</code>)" in page
     remote = shared.shim("--url", shared.url, env={"ASKD_TOKEN": shared.token("agent")})
     assert "inline" in remote.refusal(*show("inside.png"))
+    plan = remote.call("ask_user", {"question": "?", "context": "![](inside.png)", "wait": False})
+    assert "Image not found (<code>inside.png" in shared.owner("GET", f"/ui/asks/{plan['id']}").text
     (shared.root / "home/private.png").write_bytes(picture())
     assert "outside the project" in shared.shim(cwd=shared.root / "home").refusal(*show("private.png"))
