@@ -5,7 +5,6 @@ The Markdown is stored, so it holds no sentence of askd's: `prompts.py` says tho
 
 import contextlib
 import difflib
-import itertools
 import json
 import re
 from pathlib import PurePath, PurePosixPath, PureWindowsPath

@@ -32,7 +32,8 @@ def request_mail(ask: Ask, link: str, language: str) -> dict[str, str]:
     form = ask.form
     t = translator(form.locale or language)
     questions = [plain_wording(form, question) for question in form.questions if form.wording(question) != form.title]
-    lines = [shorten(without_backticks(text), 500) for text in (form.title or "", *questions)]
+    texts = map(without_backticks, (form.title or "", *questions))
+    lines = [text if len(text) <= 500 else text[:499] + "…" for text in texts]  # spacing and line breaks are kept
     deadline = t("mail.deadline", time=t.moment(ask.deadline)) if ask.deadline else ""
     paragraphs = [t("mail.asks", agent=client_title(ask.agent.name)), *lines, deadline]
     return compose(mail_title(form), paragraphs, t.language, (t("mail.open"), link), t("mail.personal"))

@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from ask_daemon.render.markdown import plain_text
 from ask_daemon.hooks.files import permission_request, project_root
 from ask_daemon.integrations import load
 from ask_daemon.integrations.base import ToolCall
@@ -15,6 +14,7 @@ from ask_daemon.integrations.prompts import ASKING_TOOLS
 from ask_daemon.model.action import PermissionRequest
 from ask_daemon.render.actions import describe
 from ask_daemon.render.diff import parse_diff
+from ask_daemon.render.markdown import plain_text
 from ask_daemon.tools.catalog import TOOLS, TOOLSETS
 from ask_daemon.tools.permissions import prompt_form
 

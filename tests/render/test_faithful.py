@@ -2,11 +2,14 @@
 
 import re
 from html.parser import HTMLParser
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
+from ask_daemon.model.form import Form, Question
+from ask_daemon.render.mail import request_mail
 from ask_daemon.render.markdown import closed, first_heading, plain_text
 from ask_daemon.tui.prose import markdown
 from tests.render.test_syntax import html
@@ -118,6 +121,13 @@ def test_plus_and_minus_are_kept_where_they_are_opposed():
 @pytest.mark.parametrize("spaced", ["a  =   1", " a ", "a\n  b"])
 def test_inline_code_keeps_every_space(spaced):
     assert f"<code>{spaced}</code>" in html(f"Use `{spaced}`.")
+
+
+def test_mail_keeps_the_numbers_and_spaces_of_a_question():
+    question = Question(id="q1", kind="text", text="**Skip** `a  b`?\n\n2. x\n5. y")
+    ask = SimpleNamespace(form=Form(questions=[question]), agent=SimpleNamespace(name="Agent"), deadline=None)
+    mail = request_mail(ask, "https://example.org", "en")
+    assert all("Skip a  b?\n2. x\n5. y" in mail[part] for part in ("text", "html"))
 
 
 def test_prose_keeps_its_indentation():

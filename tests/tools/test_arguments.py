@@ -172,8 +172,8 @@ def test_a_refusal_names_the_field_and_the_fix(sent, message):
 
 
 names = st.sampled_from(
-    "questions question options label id kind default minimum maximum integer multiSelect timeout context item type header".split()  # noqa: SIM905
-)
+    "questions question options label id kind default minimum maximum integer multiSelect timeout context".split()  # noqa: SIM905
+) | st.sampled_from(["item", "type", "header"])
 words = st.sampled_from(["number", "multi", "boolean", "[", '["a"]', "{}", "null", "", "1e999", "nan", "a"])
 scalars = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | words
 anything = st.recursive(scalars, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(names, inner, max_size=5))

@@ -46,7 +46,11 @@ class PlusArguments(Arguments):
 
     @classmethod
     def reshape(cls, repaired: dict[str, Any], sent: dict[str, Any]) -> dict[str, Any]:
-        return repaired if repaired.get("questions") or not (sent.get("text") or sent.get("question")) else {"questions": [sent]}
+        return (
+            repaired
+            if repaired.get("questions") or not (sent.get("text") or sent.get("question"))
+            else {"questions": [sent]}
+        )
 
 
 async def _ask(call: Call, arguments: dict[str, Any]) -> Watch:

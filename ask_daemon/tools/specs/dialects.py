@@ -16,7 +16,9 @@ _KIND_WORDS: dict[Kind, str] = {
 }
 _KINDS = {squash(word): kind for kind, words in _KIND_WORDS.items() for word in words.split()}
 _KIND_FIELDS = ("kind", "type", "questiontype", "inputtype", "answertype", "selectionmode", "selectiontype", "mode")
-_MANY = re.compile(r"(is|allow|allows|can)?(select|pick|choose)?(multi|multiple|many)(select|selections?|answers|choices)?")
+_MANY = re.compile(
+    r"(is|allow|allows|can)?(select|pick|choose)?(multi|multiple|many)(select|selections?|answers|choices)?"
+)
 _OTHER = re.compile(
     r"""(?: other | something\ else | 其他 | 其它 | その他 | 기타 | другое )
         (?: \W+ (?: please\ )? (?: specify | describe | explain | custom | free\ ?text | write[ -]in | type\ your\ own
@@ -45,7 +47,7 @@ def picks_many(sent: dict[str, Any]) -> bool:
 
 
 def with_kind(repaired: dict[str, Any], sent: dict[str, Any]) -> dict[str, Any]:
-    """Sets `kind`. Options imply it, except for how many may be picked. A `kind` that is unknown stays, to be refused."""
+    """Sets `kind`. Options imply it, except for how many may be picked. An unknown one stays, to be refused."""
     given = repaired.get("kind")
     kind = kind_named(given) or given
     if repaired.get("options"):
@@ -57,7 +59,7 @@ def with_kind(repaired: dict[str, Any], sent: dict[str, Any]) -> dict[str, Any]:
 
 
 def with_wording(repaired: dict[str, Any], sent: dict[str, Any], field: str) -> dict[str, Any]:
-    """Fills in `field`, the question's text, from what else could be it. A header that is so used is not shown twice."""
+    """Fills in `field`, the question's text, from what else could be it. A header so used is not shown twice."""
     texts = {squash(name): value for name, value in sent.items() if isinstance(value, str) and value.strip()}
     names = ("question", "text", "prompt", "questiontext", "message", "query", "title", "label", "header")
     name = next((name for name in names if name in texts), None)
@@ -77,6 +79,8 @@ def with_one_other(question: Question) -> Question:
         update={
             "options": tuple(option for option in question.options if option is not other),
             "placeholder": question.placeholder or (other.description and f"{other.label}: {other.description}"),
-            "default": (tuple(each for each in default if each != other.id) or None) if isinstance(default, tuple) else None,
+            "default": (tuple(each for each in default if each != other.id) or None)
+            if isinstance(default, tuple)
+            else None,
         }
     )

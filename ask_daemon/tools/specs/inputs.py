@@ -15,7 +15,13 @@ from ask_daemon.tools.specs.questions import OptionSpec, check_number_bounds
 OTHER_ID = "__other__"
 MAX_PROPERTIES = 200
 _TEXT_FIELDS = {"placeholder", "multiline", "minlength", "maxlength", "submitlabel"}
-_TYPES = {"choice": "single_choice", "multi": "multi_choice", "text": "text", "boolean": "approve", "approve": "approve"}
+_TYPES = {
+    "choice": "single_choice",
+    "multi": "multi_choice",
+    "text": "text",
+    "boolean": "approve",
+    "approve": "approve",
+}
 
 
 class ChoiceSpec(OptionSpec):

@@ -118,7 +118,9 @@ class QuestionsSpec(Arguments):
         questions = repaired.get("questions")
         if not questions and (sent.get("question") or sent.get("prompt")):
             return repaired | {"questions": [sent]}
-        if questions and len(questions) == 1 and isinstance(sent.get("options"), list):  # beside the only question, not in it
+        if (
+            questions and len(questions) == 1 and isinstance(sent.get("options"), list)
+        ):  # beside the only question, not in it
             only = {"question": questions[0]} if isinstance(questions[0], str) else questions[0]
             if isinstance(only, dict) and not QuestionSpec.repaired(only).get("options"):
                 beside = {"options": sent["options"], "multiple": dialects.picks_many(sent)}
