@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from ask_daemon.model.chat import Account, Bot, Pairing, Post
 from ask_daemon.model.events import ChatChanged
+from ask_daemon.render.i18n import Translator, negotiate, translator
 from ask_daemon.service.events import Events
 from ask_daemon.store.chats import ChatTable
 
@@ -29,6 +30,10 @@ class Chat:
     @property
     def is_pairing(self) -> bool:
         return self.pairing.code is not None and self._clock() < self.pairing.code_expires_at
+
+    def translator(self, setting: str) -> Translator:
+        """In the language that the setting names, or else in the account's."""
+        return translator(negotiate(setting, self.pairing.account.language if self.pairing.account else ""))
 
     def new_code(self, bot: Bot) -> str:
         """It replaces any earlier code. Whoever is paired stays so until it is used, unless the bot is another."""

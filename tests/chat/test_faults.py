@@ -32,6 +32,20 @@ def test_a_message_says_how_its_ask_ended_elsewhere(askd, phone):
     assert settled(askd, third)["answers"][0]["note"] == "a note"
 
 
+def test_deleting_an_ask_forgets_what_was_typed_and_a_tap_then_removes_the_buttons(askd, phone):
+    asked = approval(askd)
+    phone.say("hush", phone.shown("Deploy?"))
+    message = phone.shown("Note: hush")
+    until(lambda: not status(askd, phone)["queued"])
+    phone.down = True
+    askd.agent("POST", f"/api/v1/asks/{asked}/cancel")
+    assert askd.owner("DELETE", f"/ui/asks/{asked}").status == 200
+    assert askd.sql("SELECT 1 FROM chat_posts WHERE body LIKE '%hush%'") == []
+    phone.down = False
+    assert "no longer open" in phone.toast(phone.tap(message, "Approve"))
+    assert phone.shown("no longer open").id == message.id
+
+
 def test_a_restart_keeps_edits_that_are_owed_and_taps_made_meanwhile(askd, phone):
     first, second = approval(askd, "One?"), approval(askd, "Two?")
     one, two = phone.shown("One?"), phone.shown("Two?")

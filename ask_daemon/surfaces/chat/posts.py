@@ -8,7 +8,7 @@ from ask_daemon.model.errors import NotFound
 from ask_daemon.model.lifecycle import Status
 from ask_daemon.render.chat import Drawing, draw_agents, draw_reply, draw_turn
 from ask_daemon.render.chat_questions import draw_question
-from ask_daemon.render.i18n import Translator, negotiate, translator
+from ask_daemon.render.i18n import Translator
 from ask_daemon.service.chats import Chat
 from ask_daemon.service.services import Services
 
@@ -19,8 +19,7 @@ class Posts:
 
     @property
     def t(self) -> Translator:
-        account = self._chat.pairing.account
-        return translator(negotiate(self._services.config.current.language, account.language if account else ""))
+        return self._chat.translator(self._services.config.current.language)
 
     def draw(self, post: Post) -> Drawing | None:
         """None if there is no longer anything to show."""

@@ -12,7 +12,7 @@ from ask_daemon.model.base import iso_time
 from ask_daemon.model.chat import Bot, ChatError, Content, Line
 from ask_daemon.model.errors import Conflict
 from ask_daemon.model.events import AgentChanged, AskRan, ChatChanged, MessageAdded, RulesChanged, SettingsChanged
-from ask_daemon.render.i18n import Translator, negotiate, translator
+from ask_daemon.render.i18n import Translator
 from ask_daemon.service.alarm import Alarm
 from ask_daemon.service.services import Services
 from ask_daemon.service.surface import Surface
@@ -125,8 +125,7 @@ class ChatSurface(Surface):
 
     @property
     def _t(self) -> Translator:
-        account = self._chat.pairing.account
-        return translator(negotiate(self._config.current.language, account.language if account else ""))
+        return self._chat.translator(self._config.current.language)
 
     @property
     def _error(self) -> ChatError | None:
