@@ -10,13 +10,16 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any, Literal
 
 import filelock
 
 from ask_shim import desktop, files, runtime
 from ask_shim.connection import Connection, DaemonError
 from ask_shim.places import Places
+
+if TYPE_CHECKING:
+    import psutil
 
 Find = Callable[[Places], Connection | None]
 
@@ -46,42 +49,38 @@ def start(places: Places, flags: Mapping[str, object], find: Find) -> Connection
         raise _failure(places, f"{error}.") from error
 
 
-def stop(connection: Connection) -> None:
-    """Ask the daemon to stop, and return when it has."""
-    with contextlib.suppress(DaemonError):  # it may be gone before its answer arrives
-        connection.request("POST", "/link/stop")
-    connection.close()
-    if connection.runtime and not _wait_for_exit(connection.runtime, UNRESPONSIVE_SECONDS):
-        kill(connection.runtime)
-
-
-def kill(found: runtime.Runtime) -> bool:
-    """End the recorded process if it is still the one that was recorded; whether it was."""
-    import psutil
-
-    process = _process(found)
+def stop(places: Places, connection: Connection | None) -> Literal["stopped", "killed", "absent"]:
+    """End the daemon, through `connection` if it answers, and return when it has gone."""
+    process = daemon_process(places)
+    if connection:
+        with contextlib.suppress(DaemonError):  # it may be gone before its answer arrives
+            connection.request("POST", "/link/stop")
+        connection.close()
     if process is None:
-        return False
-    with contextlib.suppress(psutil.Error):
-        process.kill()
-    return _wait_for_exit(found, 5)
+        return "stopped" if connection else "absent"
+    from ask_shim import processes
+
+    if not connection:
+        processes.terminate(process)
+    return "stopped" if processes.wait_or_kill(process, UNRESPONSIVE_SECONDS if connection else 5) else "killed"
 
 
-def _process(found: runtime.Runtime) -> Any:
-    import psutil
+def daemon_process(places: Places) -> "psutil.Process | None":
+    """Whether it answers or not, and with or without its runtime file."""
+    if not os.path.exists(places.daemon_lock) or not is_locked(places):
+        return None
+    from ask_shim import processes
 
-    with contextlib.suppress(psutil.Error, ValueError, OverflowError):
-        process = psutil.Process(found.pid)
-        if abs(process.create_time() - found.started) < 0.5 and process.status() != psutil.STATUS_ZOMBIE:
-            return process
-    return None
+    recorded = runtime.read(places)
+    return processes.holder_of(places.daemon_lock, recorded.pid if recorded else None)
 
 
-def _wait_for_exit(found: runtime.Runtime, seconds: float) -> bool:
-    deadline = time.monotonic() + seconds
-    while _process(found) and time.monotonic() < deadline:
-        time.sleep(0.02)
-    return _process(found) is None
+def _not_answering(places: Places) -> DaemonError:
+    from ask_shim import processes
+
+    if process := daemon_process(places):
+        return DaemonError(processes.not_answering(process))
+    return _failure(places, f"A process that does not answer holds {places.daemon_lock}.")
 
 
 def _failure(places: Places, cause: str) -> DaemonError:
@@ -134,10 +133,10 @@ def _start_under_lock(places: Places, flags: Mapping[str, object], find: Find) -
         if connection := find(places):
             if not connection.is_outdated:
                 return connection
-            stop(connection)
+            stop(places, connection)
         elif is_locked(places):
             if time.monotonic() > deadline:
-                raise _failure(places, "One is running but does not answer; `askd stop` ends it.")
+                raise _not_answering(places)
             time.sleep(0.05)
         else:
             # After a crash, a client's own flags must not move the daemon away from the asks that it had.

@@ -27,7 +27,8 @@ class Outgoing:
         self.id: str | int | None = message.get("id") if self.method else None
         self.progress_token = _nested(message, "params", "_meta", "progressToken")
         self.started = time.time_ns()
-        self.ask_id: str | None = None
+        is_status = _nested(message, "params", "name") == "ask_status"
+        self.ask_id = _nested(message, "params", "arguments", "id") if is_status else None
         self.sent_on: object = None  # the session that last carried it
 
     @property

@@ -10,9 +10,15 @@ import click
 from ask_daemon.cli.asking import json_option
 from ask_daemon.cli.output import say, say_json
 from ask_daemon.client.api import Client, local_runtime
-from ask_shim import discovery, files, runtime
+from ask_shim import discovery, files
 from ask_shim.options import DAEMON_FLAGS, absolute_paths
 from ask_shim.places import Places
+
+_STOP_OUTCOMES = {
+    "stopped": "Stopped.",
+    "killed": "It did not answer, so it was killed.",
+    "absent": "askd is not running.",
+}
 
 
 def _daemon_flags(command: Callable[..., None]) -> Callable[..., None]:
@@ -51,27 +57,34 @@ def stop() -> None:
     places = Places()
     with contextlib.suppress(OSError):
         files.write_private(places.stopped_file, b"", durable=False)  # or a hook would start it again
-    if connection := discovery.find(places):
-        launch.stop(connection)
-        say("Stopped.")
-        return
-    found = runtime.read(places)
-    files.remove(places.runtime_file)  # or idle shims would take what follows for a crash
-    say("It did not answer, so it was killed." if found and launch.kill(found) else "askd is not running.")
+    connection = discovery.find(places)
+    if connection is None:
+        files.remove(places.runtime_file)  # or idle shims would take what follows for a crash
+    say(_STOP_OUTCOMES[launch.stop(places, connection)])
 
 
 @click.command()
 @json_option
 def status(as_json: bool) -> None:
-    """Say whether the daemon is running, without starting it."""
-    connection = discovery.find(Places())
-    found = connection.runtime if connection else None
-    if as_json:
-        say_json({"running": bool(found), **{name: getattr(found, name, None) for name in ("pid", "url", "version")}})
-    elif found:
-        say(f"askd {found.version} is running at {found.url} (pid {found.pid}).")
+    """Say whether the daemon is running and answering, without starting it."""
+    places = Places()
+    connection = discovery.find(places)
+    if connection and (found := connection.runtime):
+        facts = {"running": True, "answering": True, "pid": found.pid, "url": found.url, "version": found.version}
+        text = f"askd {found.version} is running at {found.url} (pid {found.pid})."
     else:
-        say("askd is not running. It starts when something needs it.")
+        from ask_shim import launch, processes
+
+        process = launch.daemon_process(places)
+        facts = {"running": bool(process), "answering": False, "pid": process and process.pid}
+        facts |= {"url": None, "version": None}
+        text = (
+            processes.not_answering(process) if process else "askd is not running. It starts when something needs it."
+        )
+    if as_json:
+        say_json(facts)
+    else:
+        say(text)
 
 
 @click.command()

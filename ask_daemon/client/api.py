@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import quote
 
 from ask_shim import desktop, discovery, project, runtime
-from ask_shim.connection import Connection, DaemonError, Unreachable
+from ask_shim.connection import Connection, DaemonError, Refused, Unreachable
 from ask_shim.places import Places
 
 WAIT_SECONDS = 50
@@ -128,8 +128,8 @@ class Client:
             seconds = max(0, min(interval, deadline - time.monotonic()))
             try:
                 result = self.request_with_retry("GET", ask_path(ask_id, f"?wait={seconds:.3f}"))
-            except Unreachable as error:
-                if self._lease:
+            except DaemonError as error:
+                if self._lease or isinstance(error, Refused):
                     raise
                 raise DaemonError(f"{error} The ask is kept: `askd wait {ask_id}` waits again.") from error
             if result["status"] != "open" or give_up(result) or time.monotonic() >= deadline:

@@ -5,14 +5,13 @@ can name one data folder. A second daemon would send the same mail, and miss the
 """
 
 import contextlib
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
 import filelock
-import psutil
 
 from ask_daemon.model.errors import Conflict
+from ask_shim import processes
 
 
 @contextlib.contextmanager
@@ -31,11 +30,5 @@ def sole_use_of(database: Path) -> Iterator[None]:
 
 
 def _holder(lock_file: str) -> str:
-    """With its runtime file gone, `askd stop` cannot find it."""
-    path = os.path.realpath(lock_file)
-    for process in psutil.process_iter():
-        with contextlib.suppress(psutil.Error):
-            might_be = "ask" in " ".join(process.cmdline())  # listing every process's files is slow
-            if might_be and any(file.path == path for file in process.open_files()):
-                return f" (pid {process.pid})"
-    return ""
+    process = processes.holder_of(lock_file)
+    return f" (pid {process.pid})" if process else ""

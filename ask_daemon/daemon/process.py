@@ -11,8 +11,9 @@ from pathlib import Path
 import filelock
 
 from ask_daemon.config.sources import Config
-from ask_daemon.model.errors import AskdError, Conflict
-from ask_shim import files, launch, runtime
+from ask_daemon.model.errors import AskdError, Conflict, Reinstalled
+from ask_shim import discovery, files, launch, runtime
+from ask_shim.connection import DaemonError
 from ask_shim.options import variable
 from ask_shim.places import Places
 
@@ -64,10 +65,22 @@ def run_in_background(flags: Mapping[str, object], report: Callable[[str], None]
         run(flags, lambda url: report(launch.READY), foreground=False)
     except AlreadyRunning:
         report(launch.BUSY)
+    except Reinstalled as error:
+        log.warning("Restarting: %s", error)
+        _start_successor()
     except AskdError as error:
-        log.error("Cannot start: %s", error)
+        log.error("Cannot run: %s", error)
         report(str(error))
         sys.exit(1)
+
+
+def _start_successor() -> None:
+    """There may be no shim to do it, while tabs, deadlines and mail still need a daemon."""
+    try:
+        files.remove(Places().handshake_cache_file)
+        discovery.find_or_start(Places()).close()
+    except (DaemonError, OSError) as error:
+        log.error("%s", error)
 
 
 def _start_log(places: Places, foreground: bool) -> None:

@@ -17,6 +17,7 @@ from aiohttp import web
 from ask_daemon.config.sources import Config
 from ask_daemon.daemon.assembly import assemble, workers
 from ask_daemon.daemon.ownership import sole_use_of
+from ask_daemon.daemon.watchdog import Watchdog
 from ask_daemon.model.errors import StorageFailed
 from ask_daemon.service.access import Access
 from ask_daemon.service.events import Events
@@ -32,7 +33,7 @@ from ask_shim.runtime import Runtime
 log = logging.getLogger(__name__)
 
 _PORT_NOTE = "last port"
-_CONFIG_POLL_SECONDS = 2
+_POLL_SECONDS = 2
 
 
 async def serve(places: Places, config: Config, on_ready: Callable[[str], None]) -> None:
@@ -55,7 +56,7 @@ async def serve(places: Places, config: Config, on_ready: Callable[[str], None])
         for part in workers(daemon):
             part.start()
             stack.callback(part.stop)
-        daemon.tasks.start(_follow_edits(config))
+        watchdog = Watchdog(places, runtime, database)
 
         # No access log: paths hold sign-in codes and personal links.
         runner = web.AppRunner(
@@ -76,17 +77,22 @@ async def serve(places: Places, config: Config, on_ready: Callable[[str], None])
         log.info("askd %s is listening at %s", __version__, daemon.runtime.url)
         on_ready(daemon.runtime.url)
 
-        await daemon.stopping.wait()
+        await _watch_until(daemon.stopping, config, watchdog)
         # First, so that shims which lose their link can tell a stop from a crash.
         files.remove(places.runtime_file)
         log.info("Stopping")
 
 
-async def _follow_edits(config: Config) -> None:
-    """An edit of the file is noticed when the settings are read, and an idle daemon has no other cause to read them."""
-    while True:
-        await asyncio.sleep(_CONFIG_POLL_SECONDS)
-        config.refresh()
+async def _watch_until(stopping: asyncio.Event, config: Config, watchdog: Watchdog) -> None:
+    """What the watchdog raises leaves the runtime file behind, so shims start a successor as after a crash."""
+    try:
+        while not stopping.is_set():
+            watchdog.check()
+            config.refresh()  # an idle daemon has no other cause to notice an edit
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(stopping.wait(), _POLL_SECONDS)
+    finally:
+        stopping.set()
 
 
 def _listen(config: Config, database: Database, access: Access) -> socket.socket:

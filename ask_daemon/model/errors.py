@@ -51,6 +51,10 @@ class TooMany(AskdError):
     http_status = 429
 
 
+class Reinstalled(AskdError):
+    """The daemon's code in memory no longer matches the modules and pages that it would load."""
+
+
 class StorageFailed(AskdError):
     code = "storage_failed"
     http_status = 507

@@ -1,6 +1,7 @@
 """The SQLite connection: opening, migrating, and transactions that are on disk when they end."""
 
 import contextlib
+import os
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -16,12 +17,22 @@ LOG_BYTES = 8 * 2**20
 _BUSY_SECONDS = 2
 
 
+def identity(path: str) -> tuple[int, int] | None:
+    """Which file is at `path`, if any."""
+    try:
+        status = os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return status.st_dev, status.st_ino
+
+
 class Database:
     """One connection, used from the event loop alone, so that a check and its write cannot be interleaved."""
 
     def __init__(self, path: Path, migrations: Sequence[str] = MIGRATIONS, *, check_only: bool = False) -> None:
         """With `check_only`, a file that would be refused is refused, and any other is left as it is."""
         self.path = path
+        self._files: dict[str, tuple[int, int] | None] = {}
         self._durable = True
         self._log_must_go = False
         self._after_commit: list[Callable[[], object]] = []
@@ -41,7 +52,18 @@ class Database:
             raise
 
     def close(self) -> None:
+        if not self.is_in_place():
+            # SQLite would leave the log as it is, though the file may have been moved without it.
+            with contextlib.suppress(sqlite3.Error):
+                self.drop_log()
         self._connection.close()
+
+    def is_in_place(self) -> bool:
+        """SQLite goes on writing to files that have been moved or deleted, where no later daemon would look."""
+        try:
+            return all(identity(path) == opened for path, opened in self._files.items())
+        except OSError:  # as when a network share is away for a moment, which the write itself reports
+            return True
 
     def rows(self, sql: str, *parameters: object) -> list[sqlite3.Row]:
         with self._explained():
@@ -63,6 +85,11 @@ class Database:
             self._connection.execute("BEGIN IMMEDIATE")
             try:
                 yield self._connection
+                if not self.is_in_place():
+                    raise StorageFailed(
+                        f"Nothing was stored: the database {self.path} was moved or deleted while askd was running. "
+                        "Try again in a few seconds, when askd has restarted with what is there now."
+                    )
                 self._connection.commit()
             except BaseException:
                 self._after_commit.clear()
@@ -130,6 +157,8 @@ class Database:
             self._connection.executescript(
                 f"BEGIN; {script}; PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {number}; COMMIT"
             )
+        run("SELECT 1 FROM sqlite_master").fetchall()  # opens the log
+        self._files = {path: identity(path) for path in (str(self.path), f"{self.path.resolve()}-wal")}
 
     def _damaged(self, cause: str) -> StorageFailed:
         return StorageFailed(

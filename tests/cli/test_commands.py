@@ -128,11 +128,12 @@ def test_an_agents_text_cannot_drive_the_terminal(shared):
 
 def test_status_starts_nothing_and_serve_runs_once(askd):
     assert json.loads(askd.run("status", "--json").stdout) == dict.fromkeys(["pid", "url", "version"]) | {
-        "running": False
+        "running": False,
+        "answering": False,
     }
     served = askd.begin("serve")
     assert "listening" in served.stdout.readline()
-    status = {"running": True, "pid": served.pid, "url": askd.url, "version": __version__}
+    status = {"running": True, "answering": True, "pid": served.pid, "url": askd.url, "version": __version__}
     assert json.loads(askd.run("status", "--json").stdout) == status
     assert "already running" in askd.run("serve").stderr
     tokens = [askd.run("token", *flag).stdout.strip() for flag in ([], ["--owner"])]

@@ -108,8 +108,11 @@ def test_after_a_stop_idle_shims_leave_it_stopped_until_something_is_asked(askd)
 
 @posix_only
 def test_stop_kills_a_daemon_that_hangs(askd):
-    pid = askd.start().runtime["pid"]
-    psutil.Process(pid).suspend()
+    hangs = "import filelock, signal, sys; signal.signal(signal.SIGTERM, signal.SIG_IGN)\n"
+    hangs += "with filelock.FileLock(sys.argv[1]): print(flush=True); signal.pause()"
+    process = askd.spawn(sys.executable, "-c", hangs, askd.home / "daemon.lock", "ask_daemon")
+    process.stdout.readline()
+    pid = process.pid
     assert "killed" in askd.run("stop").stdout
     assert not is_alive(pid)
 
