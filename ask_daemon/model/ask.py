@@ -1,6 +1,8 @@
 """An ask: one request for an answer to a form, with who asks and on what terms."""
 
+import hashlib
 import itertools
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
@@ -32,6 +34,12 @@ class Agent(Value):
     id: str | None = None  # None for a caller that is no conversation, such as a script
     title: str | None = None
     host: str | None = None  # None for this machine
+
+    @property
+    def asker(self) -> str:
+        """What its asks are counted and grouped under: its conversation, or else its name and place."""
+        parts = [self.verified, self.name, self.host, self.path or self.project]
+        return self.id or hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True)

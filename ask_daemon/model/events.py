@@ -122,6 +122,11 @@ class PresenceChanged(Event):
 
 
 @dataclass(frozen=True)
+class MutingChanged(Event):
+    pass
+
+
+@dataclass(frozen=True)
 class RulesChanged(Event):
     """One was made or removed. Using one is no event."""
 

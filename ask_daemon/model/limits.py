@@ -8,6 +8,7 @@ NESTING = 32
 VALUES = 200_000  # in one message, where 4 MiB could hold two million
 OBJECTS = 25_000  # in one call: options, blocks, the nodes of trees
 OPEN_ASKS = 10_000
+OPEN_ASKS_OF_AN_AGENT = 1_000
 LIVE_AGENTS = 10_000
 ANSWER_CHARACTERS = 100_000
 SHORTEST_TIMEOUT_SECONDS = 30

@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import logging
-import secrets
 import time
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
@@ -29,11 +28,12 @@ from ask_daemon.model.form import Question
 from ask_daemon.model.lifecycle import Event, Status, next_status
 from ask_daemon.model.routing import Routing
 from ask_daemon.model.validation import check_answers
-from ask_daemon.render.headlines import headline
+from ask_daemon.service.askers import Askers
 from ask_daemon.service.attendance import Attendance
 from ask_daemon.service.events import Events
 from ask_daemon.service.joining import Joining, Keys
 from ask_daemon.service.shims import Connection, Shims
+from ask_daemon.service.terms import new_ask
 from ask_daemon.service.waiters import Waiter, Waiters
 from ask_daemon.store.asks import AskTable
 from ask_daemon.store.attachments import AttachmentTable
@@ -55,6 +55,7 @@ class Asks:
         self.joining = Joining(table, self._waiters, clock())
         self.unstored_marks: set[tuple[str, Mark]] = set()
         self._shims = Shims(table.open_askers())
+        self.askers = Askers(table.open_summaries(), table.database, events, clock)
 
     @property
     def open_count(self) -> int:
@@ -72,6 +73,9 @@ class Asks:
 
     def open_summaries(self, limit: int = -1) -> list[Summary]:
         return self._table.open_summaries(limit)
+
+    def summaries(self, ask_ids: Sequence[str]) -> dict[str, Summary]:
+        return self._table.summaries(ask_ids)
 
     def ids_beginning(self, prefix: str) -> list[str]:
         return self._table.ids_beginning(prefix)
@@ -133,46 +137,10 @@ class Asks:
         if joined := self.joining.find(keys, caller, now):
             ask, replayed = joined
             return self._expired_if_due(ask), replayed
-        if self.open_count >= limits.OPEN_ASKS and not allowed:
-            raise TooMany(f"{limits.OPEN_ASKS:,} asks are open, which is the limit. Settle or cancel some first.")
+        if not allowed:
+            self.askers.check_room(caller.agent)
 
-        settings = self._config.current
-        timeout_ms = caller.timeout_ms if caller.timeout_ms is not None else settings.timeout_ms
-        lifetime, typing_grace = proposal.timeout_seconds, None
-        if lifetime is None and timeout_ms is not None:
-            lifetime = timeout_ms / 1000
-        elif lifetime is None:
-            lifetime = typing_grace = proposal.default_timeout_seconds
-        surface = caller.surface or settings.surface
-
-        ask = Ask(
-            seq=0,
-            id=secrets.token_hex(16),
-            title=headline(proposal.form),
-            question_count=len(proposal.form.questions),
-            agent=caller.agent,
-            status=Status.OPEN,
-            created_at=now,
-            deadline=now + lifetime if lifetime else None,
-            settled_at=None,
-            delivered_at=None,
-            form=proposal.form,
-            response=None,
-            dialect=proposal.dialect,
-            surface=proposal.default_surface if surface == "auto" else surface,
-            auto_open=caller.auto_open,
-            typing_grace=typing_grace,
-            id_shared=caller.keeps_id,
-            leased=caller.lease,
-            call_key=caller.call_key,
-            shim=caller.shim,
-            shim_pid=caller.shim_pid,
-            fingerprint=keys.fingerprint,
-            routing=proposal.routing,
-            takes_extras=proposal.takes_extras,
-            can_reply=proposal.takes_extras and caller.can_reply,
-            thread=(),
-        )
+        ask = new_ask(proposal, caller, keys, self._config.current, now)
         if allowed:
             ask = dataclasses.replace(ask, status=Status.ANSWERED, settled_at=now, delivered_at=now, response=allowed)
             return self._insert_allowed(ask, allowed, keys), False
@@ -189,6 +157,7 @@ class Asks:
             tenure = tenure_of(leased=ask.leased, id_shared=ask.id_shared, has_routing=ask.routing is not None)
             self._attendance.tenures[ask.id] = tenure
             self._shims.add(ask.id, ask.shim)
+            self.askers.add(ask)
             self._attendance.touch(ask.id)
 
         with self._table.database.transaction():
@@ -280,6 +249,11 @@ class Asks:
             else ask
         )
 
+    def cancel_all(self, ask_ids: Sequence[str], actor: Actor) -> None:
+        with self._table.database.transaction():
+            for ask_id in ask_ids:
+                self.cancel(ask_id, actor)
+
     def settle_in_client(self, ask_id: str, *, ran: bool) -> Ask:
         """The person has answered a hook's prompt in the client. `ran` is recorded even if askd had its own answer."""
         ask = self.get(ask_id)
@@ -366,6 +340,7 @@ class Asks:
         def wake() -> None:
             del self._attendance.tenures[ask.id]
             self._shims.forget(ask.id)
+            self.askers.forget(ask.id)
             self._attendance.touch(ask.id)
             self._waiters.wake(self._reread(settled))
 

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -97,6 +97,10 @@ class AskTable:
         """Oldest first."""
         rows = self.database.rows("SELECT * FROM asks WHERE status = 'open' ORDER BY seq LIMIT ?", limit)
         return [summary_of(row) for row in rows]
+
+    def summaries(self, ask_ids: Sequence[str]) -> dict[str, Summary]:
+        sql = "SELECT asks.* FROM json_each(?) AS wanted CROSS JOIN asks ON asks.id = wanted.value"
+        return {row["id"]: summary_of(row) for row in self.database.rows(sql, json.dumps(ask_ids))}
 
     def open_tenures(self) -> dict[str, Tenure]:
         rows = self.database.rows("SELECT id, leased, held, errand IS NOT NULL FROM asks WHERE status = 'open'")

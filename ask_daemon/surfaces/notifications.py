@@ -106,7 +106,7 @@ class NotificationSurface(Surface):
 
     def _raise(self, ask_ids: list[str], kind: Literal["one", "reply", "reminder"]) -> None:
         ask_ids = list(filter(self._asks.is_open, ask_ids))
-        if not ask_ids or not (first := self._asks.find(ask_ids[0])):
+        if not ask_ids or not (first := self._asks.find(ask_ids[0])) or self._asks.askers.is_muted(first.agent.asker):
             return
         t, agent = desktop_translator(self._config.current, self._desktop), agent_label(first.agent)
         title = t(

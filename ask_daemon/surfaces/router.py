@@ -4,11 +4,12 @@ import asyncio
 import functools
 from collections.abc import Callable, Sequence
 
-from ask_daemon.model.ask import Ask
+from ask_daemon.model.ask import Ask, Summary
 from ask_daemon.model.events import (
     AskOpened,
     AskSettled,
     MessageAdded,
+    MutingChanged,
     PresenceChanged,
     RoutingChanged,
     SettingsChanged,
@@ -36,6 +37,7 @@ class Router:
     - It goes to the phone after `forwardMinutes`, or at once if no window can take it. If that fails too, it is unseen.
     - While the owner is away, it goes to the phone at once, as do finished turns, and no window opens. If the phone
       fails, a window that is already open will do. Else it is unseen.
+    - A muted agent's asks are only listed.
     - A message that is waiting behind a rate limit has not failed, however long that takes.
     """
 
@@ -68,11 +70,12 @@ class Router:
         events.subscribe(MessageAdded, self._on_message)
         events.subscribe(ShowRequested, lambda event: self.present(event.ask))
         events.subscribe(PresenceChanged, self._on_presence)
+        events.subscribe(MutingChanged, lambda _: self._alarm.ring_within(0))
         events.subscribe(SettingsChanged, self._on_settings)
 
     def present(self, ask: Ask) -> None:
         """Bring it before the owner now. A call does this for each ask that it opens or continues."""
-        if not _waits_on_owner(ask):
+        if not _waits_on_owner(ask) or self._is_muted(ask):
             return
         attempts: list[Attempt]
         if self._presence.away:
@@ -84,6 +87,9 @@ class Router:
         may_open = ask.auto_open and self._config.current.auto_open_browser  # if not, the owner has chosen to look
         seen = self._unreported[ask.id] = self._first_success(ask.id, attempts) if may_open else resolved(True)
         seen.add_done_callback(lambda _: self._wake_if_unseen(ask.id))
+
+    def _is_muted(self, ask: Summary) -> bool:
+        return self._asks.askers.is_muted(ask.agent.asker)
 
     def _wake_if_unseen(self, ask_id: str) -> None:
         if self.is_unseen(ask_id):
@@ -174,7 +180,7 @@ class Router:
             for summary in self._shown.not_shown_on(phone.name, now):
                 if (wait := summary.created_at + patience - now) > 0:
                     waits.append(wait)
-                elif phone.name not in self._forwarded.get(summary.id, ()):
+                elif phone.name not in self._forwarded.get(summary.id, ()) and not self._is_muted(summary):
                     self._forward(self._asks.get(summary.id), phone)
         return min(waits, default=None)
 
@@ -202,13 +208,14 @@ class Router:
             self.present(ask)  # in case its last recipient has just failed
 
     def _needs_owner(self, ask: Ask) -> None:
+        if self._is_muted(ask):
+            return
         self._notifications.show(ask)
         if any(phone.available for phone in self._phones):
             self._alarm.ring_within(GATHER_SECONDS)
 
     def _on_message(self, event: MessageAdded) -> None:
-        if event.author == "agent":
-            ask = self._asks.get(event.ask_id)
+        if event.author == "agent" and not self._is_muted(ask := self._asks.get(event.ask_id)):
             for surface in (self._notifications, *self._windows, *self._phones):
                 surface.update(ask)
 

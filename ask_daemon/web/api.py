@@ -45,6 +45,10 @@ class Declination(Submission):
     reason: str | None = None
 
 
+class Muting(Value):
+    muted: bool = Field(strict=True)
+
+
 def owner_of(request: web.Request) -> Actor:
     if request[CREDENTIAL] is Credential.BROWSER:
         # An iPad's browser passes for a Mac's, so the page also says when it has only a touch screen.
@@ -122,6 +126,20 @@ async def list_asks(request: web.Request, daemon: Daemon) -> web.Response:
     return web.json_response({"asks": [_entry(ask, daemon) for ask in asks[:limit]], "next": cursor})
 
 
+@routes.add("POST", "/api/v1/askers/{asker}/cancel", Role.OWNER)
+async def cancel_all(request: web.Request, daemon: Daemon) -> web.Response:
+    ask_ids = daemon.asks.askers.open_ids(request.match_info["asker"])
+    daemon.asks.cancel_all(ask_ids, owner_of(request))
+    return web.json_response({"cancelled": len(ask_ids)})
+
+
+@routes.add("PUT", "/api/v1/askers/{asker}/muted", Role.OWNER)
+async def mute(request: web.Request, daemon: Daemon) -> web.Response:
+    muted = (await read_model(request, Muting)).muted
+    daemon.asks.askers.set_muted(request.match_info["asker"], muted)
+    return web.json_response({"muted": muted})
+
+
 @routes.add("GET", "/api/v1/ids/{prefix}", Role.OWNER)
 async def whole_id(request: web.Request, daemon: Daemon) -> web.Response:
     """For the owner alone: to an agent, not knowing an id is what keeps it from an ask."""
@@ -156,6 +174,7 @@ def _entry(ask: Ask, daemon: Daemon) -> dict[str, Any]:
             for question in ask.form.questions
         ],
         "agent": ask.agent.model_dump(),
+        "asker": ask.agent.asker,
         "action": ask.form.action and ask.form.action.model_dump(mode="json"),
         "recipients": [person.address for person in ask.routing.recipients] if ask.routing else [],
         "via": ask.response and ask.response.via,

@@ -90,10 +90,20 @@ async def save_draft(request: web.Request, daemon: Daemon) -> web.StreamResponse
 
 def pending_values(daemon: Daemon) -> dict[str, object]:
     """What a template needs to list the open asks."""
-    pending = daemon.asks.open_summaries(PENDING_SHOWN)
-    presence = {ask.id: daemon.asks.presence(ask.id) for ask in pending}
-    replied = {ask.id for ask in pending if daemon.asks.last_to_speak(ask.id) == "agent"}
-    return {"pending": pending, "presence": presence, "replied": replied, "open_count": daemon.asks.open_count}
+    groups, room = daemon.asks.askers.groups()[:PENDING_SHOWN], PENDING_SHOWN
+    shown = []
+    for group in groups:
+        shown.append(group.ask_ids[: max(1, room)])  # however many the others have, each agent gets a row
+        room -= len(shown[-1])
+    summaries = daemon.asks.summaries([ask_id for ask_ids in shown for ask_id in ask_ids])
+    return {
+        "groups": [(group, [summaries[one] for one in ids]) for group, ids in zip(groups, shown, strict=True)],
+        "pending": sorted(summaries.values(), key=lambda ask: ask.seq),
+        "presence": {ask_id: daemon.asks.presence(ask_id) for ask_id in summaries},
+        "replied": {ask_id for ask_id in summaries if daemon.asks.last_to_speak(ask_id) == "agent"},
+        "open_count": daemon.asks.open_count,
+        "unlisted_count": daemon.asks.open_count - sum(len(group.ask_ids) for group in groups),
+    }
 
 
 def _uploaded(daemon: Daemon, ask: Ask) -> list[dict[str, Any]]:

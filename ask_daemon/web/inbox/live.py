@@ -18,6 +18,7 @@ from ask_daemon.model.events import (
     AlertRaised,
     AskEvent,
     ChatChanged,
+    MutingChanged,
     PresenceChanged,
     RulesChanged,
     SettingsChanged,
@@ -96,6 +97,7 @@ def attach(daemon: Daemon) -> None:
     daemon.events.subscribe(AskEvent, lambda event: tell_all({"type": event.wire_name, "id": event.ask_id}))
     daemon.events.subscribe(AgentChanged, lambda event: tell_all({"type": "agent", "agent": event.agent_id}))
     daemon.events.subscribe(PresenceChanged, lambda event: tell_all({"type": "presence", "away": event.away}))
+    daemon.events.subscribe(MutingChanged, lambda _: tell_all({"type": "muting"}))
     daemon.events.subscribe(RulesChanged, lambda _: tell_all({"type": "rules"}))
     daemon.events.subscribe(ChatChanged, lambda _: tell_all({"type": "chat"}))
     daemon.events.subscribe(AlertRaised, on_alert)

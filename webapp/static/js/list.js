@@ -1,4 +1,4 @@
-/** The list beside the page: pending asks, oldest first, then agents, then recent asks. */
+/** The list beside the page: pending asks by agent, then agents, then recent asks. */
 
 import { setCount } from "./attention.js";
 import { showTimes } from "./clock.js";
@@ -45,6 +45,7 @@ export const refreshList = coalesced(async () => {
   if (!html) return;
   const fresh = parse(html);
   if (maybe(fresh, ".agent-row")) await addStyles("agents");
+  if (maybe(fresh, ".asker")) await Promise.all([addStyles("askers"), importLazily("extras/askers").catch(showError)]);
   if (!hasSession()) return;
   show(all(fresh, ":scope > *"), Number(fresh.dataset.openCount));
   for (const listener of listeners) listener();
