@@ -77,6 +77,12 @@ PENDING = [
     ("codex", "billing", "fix/rounding", {"question": "Run the migration on staging?", "kind": "approve"}),
     ("opencode", "docs", "main", {"question": "What should the new quick-start page be called?"}),
 ]
+AGENTS = [
+    ("claude-code", "shop", "cart-totals", "Fix the rounding of cart totals", None),
+    ("codex", "billing", "fix/rounding", "Port the invoice export", "All 212 tests pass. Shall I open a pull request?"),
+    ("opencode", "docs", "main", "Rewrite the quick start", None),
+]
+COMMAND = {"command": "npm test -- cart 2>&1 | tail -n 20", "description": "Run the cart's tests"}
 
 
 class Scratch:
@@ -91,9 +97,22 @@ class Scratch:
             return json.load(response)
 
     def ask(self, name: str, project: str, branch: str, arguments: object) -> str:
+        return self._open("/asks", arguments, {"name": name, "folder": f"/src/{project}", "branch": branch})
+
+    def start_agents(self) -> str:
+        """The id of a permission prompt that the first of them raises."""
+        for name, project, branch, title, last_message in AGENTS[::-1]:
+            folder = f"/src/{project}"
+            agent = {"name": name, "folder": folder, "branch": branch, "session": title, "clientPid": os.getpid()}
+            report = {"state": "idle" if last_message else "working", "title": title, "lastMessage": last_message}
+            self.call("local", "/agent/reports", report | {"takesMessages": True}, agent)
+        checkout = {"repository": folder, "root": folder, "realPaths": {f"{folder}/": folder}}
+        prompt = {"action": {"tool": "Bash", "input": COMMAND, "cwd": folder}, "project": folder, "checkout": checkout}
+        return self._open("/prompts", prompt | {"accepts": {"note": True, "edit": "command"}}, agent)
+
+    def _open(self, route: str, body: object, agent: object) -> str:
         """Open an ask and wait for it, as its agent would."""
-        agent = {"name": name, "folder": f"/src/{project}", "branch": branch}
-        ask_id: str = self.call("agent", "/asks", arguments, agent)["id"]
+        ask_id: str = self.call("local", route, body, agent)["id"]
         threading.Thread(target=self._wait, args=(ask_id,), daemon=True).start()
         return ask_id
 
@@ -125,6 +144,7 @@ def take_screenshots(
         page = context.new_page()
         page.goto(link)
         page.wait_for_selector("[data-armed] .ask")
+        page.wait_for_selector(".ask [aria-disabled=true]", state="detached")
         page.screenshot(path=path)
     print(path)
 
@@ -136,11 +156,13 @@ def main() -> None:
         for name, project, text, approved in SETTLED:
             ask_id = daemon.ask(name, project, "main", {"questions": [{"question": text, "kind": "approve"}]})
             daemon.call("owner", f"/asks/{ask_id}/answer", {"answers": [{"id": "q1", "approved": approved}]})
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
+        link = daemon.url + daemon.call("owner", "/sign-in-links", {"ask": daemon.start_agents()})["path"]
+        take_screenshots(browser, link, folder / "prompt-light.png", "light", 1320, 640)
+
         plan = daemon.ask("claude-code", "shop", "webhook-retries", PLAN)
         for name, project, branch, question in PENDING:
             daemon.ask(name, project, branch, {"questions": [question]})
-
-        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
         for scheme in ("light", "dark"):
             link = daemon.url + daemon.call("owner", "/sign-in-links", {"ask": plan})["path"]
             take_screenshots(browser, link, folder / f"inbox-{scheme}.png", scheme, 1320, 740)
