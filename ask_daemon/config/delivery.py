@@ -3,6 +3,7 @@
 import base64
 import ipaddress
 import re
+import unicodedata
 
 SECRET_PREFIX = "whsec_"
 _HOST_NAME = re.compile(r"([\w-]+\.)*[^\W\d][\w-]*\.?")
@@ -48,18 +49,24 @@ def push_urls(value: object) -> object:
     return urls
 
 
+def as_pasted(token: str) -> str:
+    """Without the quotes and spaces around it, or the invisible characters that copying leaves in."""
+    visible = "".join(character for character in token if unicodedata.category(character) != "Cf")
+    return visible.strip().strip("\"'`<>\u2018\u2019\u201c\u201d\u201e\u00ab\u00bb\u300c\u300d").strip()
+
+
 def telegram_token(value: str) -> str:
     """It becomes part of a URL's path. People also paste it as it stands there, after "bot"."""
-    token = re.sub(r"^bot(?=\d+:)", "", value.strip())
+    token = re.sub(r"^bot(?=\d+:)", "", as_pasted(value))
     if not re.fullmatch(r"[\w:-]+", token, re.ASCII):
         raise ValueError("must be the token alone, as BotFather gives it: digits, a colon, and then letters and digits")
     return token
 
 
 def slack_token(prefix: str, value: str) -> str:
-    if not re.fullmatch(rf"{prefix}[!-~]+", value.strip()):
+    if not re.fullmatch(rf"{prefix}[\w.-]+", token := as_pasted(value), re.ASCII):
         raise ValueError(f"must be the token that begins with {prefix}, with no spaces")
-    return value.strip()
+    return token
 
 
 def api_url(value: str) -> str:

@@ -25,6 +25,15 @@ if TYPE_CHECKING:
 BRIEF_PAUSE_SECONDS = 30  # a rate limit that ends within this is no problem to report
 
 
+class ChatFailed(Conflict):
+    def __init__(self, message: str, error: ChatError) -> None:
+        super().__init__(message)
+        self.error = error
+
+    def details(self) -> dict[str, object]:
+        return {"problem": self.error.problem}
+
+
 class ChatSurface(Surface):
     def __init__(self, services: Services, service: ChatService) -> None:
         self.name, self.service = service.name, service
@@ -93,7 +102,7 @@ class ChatSurface(Surface):
         }
 
     async def start_pairing(self, t: Translator) -> dict[str, Any]:
-        async with self._checked(t) as (connector, bot):
+        async with self._checked(t, is_setup=True) as (connector, bot):
             code = self._chat.new_code(bot)
             link, expires_at = connector.pairing_link(bot, code), iso_time(self._chat.pairing.code_expires_at)
         if self._errors:
@@ -131,8 +140,9 @@ class ChatSurface(Surface):
     def _error(self) -> ChatError | None:
         return self._errors.get("listening") or self._errors.get("sending")
 
-    def _explain(self, error: ChatError, t: Translator) -> str:
-        sentence = t(f"chat.problem.{error.problem}", service=self.service.title, name=self.name)
+    def _explain(self, error: ChatError, t: Translator, *, is_setup: bool = False) -> str:
+        group = "connect" if is_setup and error.problem == "unauthorized" else "chat.problem"
+        sentence = t(f"{group}.{error.problem}", service=self.service.title, name=self.name)
         return f"{sentence} ({error.detail})" if error.detail else sentence
 
     @contextlib.asynccontextmanager
@@ -145,14 +155,14 @@ class ChatSurface(Surface):
             await connector.close()
 
     @contextlib.asynccontextmanager
-    async def _checked(self, t: Translator) -> AsyncIterator[tuple[Connector, Bot]]:
+    async def _checked(self, t: Translator, *, is_setup: bool = False) -> AsyncIterator[tuple[Connector, Bot]]:
         if missing := self.service.missing_tokens(self._config.current):
             raise Conflict(t("chat.missing_tokens", keys=", ".join(missing)))
         try:
             async with self._connector() as connector:
                 yield connector, await connector.identify()
         except ChatError as error:
-            raise Conflict(self._explain(error, t)) from None
+            raise ChatFailed(self._explain(error, t, is_setup=is_setup), error) from None
 
     def _follow_settings(self) -> float | None:
         """Run a connection while there are tokens, and somebody is paired or about to be."""

@@ -24,6 +24,8 @@ _TIMEOUTS = {_MINUTE, 5 * _MINUTE, 10 * _MINUTE, 30 * _MINUTE, _HOUR, 8 * _HOUR,
 
 @routes.add("GET", "/ui/settings", Role.OWNER)
 async def settings_page(request: web.Request, daemon: Daemon) -> web.StreamResponse:
+    from ask_daemon.surfaces.chat.connectors import slack_app
+
     config, t = daemon.config, translator(language_of(request, daemon))
     entries = {entry.key: entry for entry in config.entries() if entry.key in SHOWN}
     return await html_response(
@@ -35,6 +37,8 @@ async def settings_page(request: web.Request, daemon: Daemon) -> web.StreamRespo
         path=str(config.path),
         problem=config.problem,
         phones=daemon.phone_health.statuses(),
+        chats=[(chat.status(t), chat.service.tokens) for chat in daemon.chats.values()],
+        slack_app=slack_app,
         has_links=config.current.reachable,
     )
 

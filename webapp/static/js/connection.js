@@ -17,7 +17,7 @@ export class Offline extends Error {}
 export class ApiError extends Error {
   /**
    * @param {number} status
-   * @param {{error?: string, problems?: import("./question.js").Problem[]}} body
+   * @param {{error?: string, problem?: string, problems?: import("./question.js").Problem[]}} body
    */
   constructor(status, body) {
     super(body.error ?? `HTTP ${status}`);

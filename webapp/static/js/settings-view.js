@@ -3,6 +3,7 @@
 import { fetchJson, fetchText, ignoreOfflineOrGone, request } from "./connection.js";
 import { all, closest, coalesced, one, parse } from "./dom.js";
 import { chime } from "./extras/chime.js";
+import { setUpChat } from "./extras/connect.js";
 import { errorMessage, toast } from "./feedback.js";
 import { t } from "./i18n.js";
 import { addStyles } from "./lazy.js";
@@ -91,10 +92,13 @@ export async function openSettings(path = "/ui/settings") {
     });
   }
 
+  const chats = all(element, "[data-chat]").map(setUpChat);
+
   return {
     element,
     onMessage({ type }) {
-      if (type === "settings" || type === "delivery") refresh().catch(ignoreOfflineOrGone);
+      if (["settings", "delivery", "chat", "ready"].includes(type)) refresh().catch(ignoreOfflineOrGone);
+      if (type === "chat" || type === "ready") for (const check of chats) check();
     },
   };
 }

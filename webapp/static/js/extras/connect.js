@@ -1,0 +1,89 @@
+/** Connecting a chat service from the settings: its tokens, the pairing code, and then a test message. */
+
+import { ApiError, fetchJson, ignoreOfflineOrGone, request } from "../connection.js";
+import { all, closest, coalesced, maybe, one, parse } from "../dom.js";
+import { confirmed, errorMessage, toast } from "../feedback.js";
+import { t } from "../i18n.js";
+
+/**
+ * @param {HTMLElement} section one service's
+ * @returns {() => void} to call when its status may have changed
+ */
+export function setUpChat(section) {
+  const name = section.dataset.chat;
+  const path = `/api/v1/chats/${name}`;
+  /** @type {HTMLFormElement} */
+  const form = one(section, "form");
+  /** @type {HTMLInputElement[]} */
+  const boxes = all(form, "input");
+  const error = one(section, "[role=alert]");
+  let expiry = 0;
+
+  function close() {
+    clearTimeout(expiry);
+    maybe(section, ".pairing")?.remove();
+    form.reset();
+    form.hidden = true;
+    error.textContent = "";
+  }
+
+  function askForTokens() {
+    form.hidden = false;
+    boxes[0]?.focus();
+  }
+
+  /** One step at a time, with its failure in words. @param {() => Promise<unknown>} step */
+  async function attempt(step) {
+    if (section.ariaBusy) return;
+    section.ariaBusy = "true";
+    error.textContent = "";
+    try {
+      await step();
+    } catch (failure) {
+      error.textContent = errorMessage(failure);
+      if (failure instanceof ApiError && failure.body.problem === "unauthorized") askForTokens();
+    } finally {
+      section.ariaBusy = null;
+    }
+  }
+
+  async function pair() {
+    const panel = parse(await (await request("POST", `/ui/chats/${name}/pairing`)).text());
+    close();
+    form.after(panel);
+    panel.focus();
+    const lapse = () => {
+      close();
+      error.textContent = panel.dataset.lapsed ?? "";
+    };
+    // A little early, since a code that has lapsed looks like one that was used.
+    expiry = setTimeout(lapse, (Number(panel.dataset.seconds) - 5) * 1000);
+  }
+
+  const finishIfPaired = coalesced(async () => {
+    const panel = maybe(section, ".pairing");
+    if (!panel) return;
+    /** @type {{chats: {name: string, paired: boolean, pairing: boolean}[]}} */
+    const { chats } = await fetchJson("GET", "/api/v1/chats");
+    const status = chats.find((chat) => chat.name === name);
+    if (status?.pairing || !panel.isConnected) return;
+    close();
+    if (status?.paired) await attempt(() => request("POST", `${path}/test`).then(() => toast(t("page.test_sent"))));
+  });
+
+  // The page saves every other box as it changes.
+  for (const type of ["input", "change"]) form.addEventListener(type, (event) => event.stopPropagation());
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    attempt(() => request("PUT", `${path}/tokens`, { tokens: boxes.map((box) => box.value) }).then(pair));
+  });
+  section.addEventListener("click", async (event) => {
+    const { action, confirm = "" } = closest(event, "[data-action]")?.dataset ?? {};
+    if (action === "tokens") askForTokens();
+    else if (action === "pair") attempt(pair);
+    else if (action === "close") close();
+    else if (action === "disconnect" && (await confirmed(confirm))) attempt(() => request("DELETE", path).then(close));
+  });
+
+  return () => finishIfPaired().catch(ignoreOfflineOrGone);
+}
