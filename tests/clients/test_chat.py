@@ -12,7 +12,7 @@ pytestmark = pytest.mark.timeout(600)
 
 
 @pytest.mark.parametrize("fake", FAKES, ids=lambda fake: fake.name)
-@pytest.mark.parametrize("client", ["claude-code", "codex"])
+@pytest.mark.parametrize("client", ["claude-code", "codex", "opencode"])
 def test_a_button_allows_its_prompt_and_a_reply_continues_its_turn(askd, client, fake):
     with contextlib.closing(fake()) as phone, Terminal(askd, client) as terminal:
         askd.configure(**phone.settings)
