@@ -54,14 +54,19 @@ class Setup:
         if missing := self._status()["missingTokens"]:
             self._explain()
         pairing = self._start_pairing(missing)
-        self._show(pairing)
-        account = self._await_pairing(datetime.fromisoformat(pairing["expiresAt"]))
+        try:
+            self._show(pairing)
+            account = self._await_pairing(datetime.fromisoformat(pairing["expiresAt"]))
+        except KeyboardInterrupt:
+            self._client.close()  # it may be in the middle of a request
+            self._client.request("DELETE", f"{self._path}/pairing")
+            raise
         self._client.request("POST", f"{self._path}/test")
         say(f"Connected{f' to {account}' if account else ''}, and a test message was sent.")
         say("When you leave the desk, run `askd away on`.")
 
     def _status(self) -> dict[str, Any]:
-        chats = self._client.request_with_retry("GET", "/api/v1/chats")["chats"]
+        chats: list[dict[str, Any]] = self._client.request_with_retry("GET", "/api/v1/chats")["chats"]
         return next(chat for chat in chats if chat["name"] == self._service.name)
 
     def _explain(self) -> None:
@@ -123,5 +128,5 @@ class Setup:
                 warn(problem["message"])
             time.sleep(POLL_SECONDS)
         if not status["paired"] or datetime.now(UTC) >= expiry:
-            raise Conflict(f"The code was not used in time. Run `askd connect {self._service.name}` for another.")
+            raise Conflict(f"The code lapsed or was cancelled. Run `askd connect {self._service.name}` for another.")
         return str(status["account"] or "")

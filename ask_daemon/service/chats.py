@@ -44,6 +44,9 @@ class Chat:
         self._store(Pairing(bot=bot.id, bot_name=bot.name, account=account, code=code, code_expires_at=expiry))
         return code
 
+    def cancel_code(self) -> None:
+        self._store(self.pairing.model_copy(update={"code": None}))
+
     def is_code(self, text: str) -> bool:
         typed = "".join(filter(str.isalnum, text.upper()))
         return self.is_pairing and secrets.compare_digest(typed.encode(), (self.pairing.code or "").encode())

@@ -65,6 +65,13 @@ async def start_pairing(request: web.Request, daemon: Daemon) -> web.Response:
     return web.json_response(await _chat(request, daemon).start_pairing(_t(request, daemon)))
 
 
+@routes.add("DELETE", "/api/v1/chats/{name}/pairing", Role.OWNER)
+async def cancel_pairing(request: web.Request, daemon: Daemon) -> web.Response:
+    chat = _chat(request, daemon)
+    chat.cancel_pairing()
+    return web.json_response(chat.status(_t(request, daemon)))
+
+
 @routes.add("POST", "/api/v1/chats/{name}/test", Role.OWNER)
 async def send_test(request: web.Request, daemon: Daemon) -> web.Response:
     await _chat(request, daemon).test(_t(request, daemon))

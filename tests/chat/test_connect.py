@@ -4,12 +4,14 @@ import json
 import os
 import re
 import select
+import signal
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.chat.driver import status
-from tests.support.waiting import PATIENCE
+from tests.chat.fake import STRANGER
+from tests.support.waiting import PATIENCE, until
 
 CODE = r"\b[2-9A-Z]{12}\b"
 
@@ -22,9 +24,9 @@ def tokens(askd, service):
     return [service.settings[key] for key in keys]
 
 
-def pair(service, text):
+def pair(service, text, **who):
     link = re.search(r"https://t\.me/\w+\?start=\w+", text)
-    service.pair({"code": re.search(CODE, text)[0], "link": link and link[0]})
+    service.pair({"code": re.search(CODE, text)[0], "link": link and link[0]}, **who)
 
 
 def save(askd, service, *tokens):
@@ -77,6 +79,15 @@ def test_from_a_pipe_a_missing_or_refused_token_is_an_error(askd, service, token
     assert "none was given" in askd.run("connect", service.name).stderr
 
 
+@pytest.mark.skipif(os.name == "nt", reason="sends SIGINT")
+def test_tokens_that_are_set_are_not_asked_for_and_ctrl_c_cancels_the_code(askd, service):
+    child = askd.begin("connect", service.name, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    assert any("Waiting" in line for line in child.stdout) and status(askd, service)["pairing"]
+    child.send_signal(signal.SIGINT)
+    assert "Traceback" not in child.communicate(timeout=PATIENCE)[1]
+    assert child.returncode and not status(askd, service)["pairing"]
+
+
 def test_tokens_are_taken_as_pasted_or_refused_with_the_cause(askd, service, tokens):
     for shape in ("{}", " {}\r\n", "'{}'", '" {} "', "`{}`", "\ufeff{}\u200b", "\u00a0{}\u3000", "<{}>"):
         assert save(askd, service, *(shape.format(token) for token in reversed(tokens))).status == 200
@@ -111,6 +122,11 @@ def test_the_settings_page_connects_shows_a_fault_and_disconnects(askd, service,
     submit([f"{token}x" for token in tokens])
     expect(section.get_by_role("alert")).to_contain_text("refuses the token")
     submit([f' "{token}"' for token in reversed(tokens)])
+    cancelled = section.locator(".pairing").inner_text()
+    section.get_by_role("button", name="Cancel").click()
+    until(lambda: not status(askd, service)["pairing"])
+    section.get_by_role("button", name="Connect", exact=True).click()
+    pair(service, cancelled, who=STRANGER)
     pair(service, section.locator(".pairing").inner_text())
     service.shown("This is a test")
     expect(section).to_contain_text("Connected to")

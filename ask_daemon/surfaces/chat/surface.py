@@ -109,6 +109,9 @@ class ChatSurface(Surface):
             self._stop()  # and start again, without waiting out its pause
         return {"code": code, "link": link, "bot": bot.name, "expiresAt": expires_at}
 
+    def cancel_pairing(self) -> None:
+        self._chat.cancel_code()
+
     async def test(self, t: Translator) -> None:
         if not (account := self._chat.pairing.account):
             raise Conflict(t("chat.not_paired", service=self.service.title, name=self.name))

@@ -16,15 +16,21 @@ export function setUpChat(section) {
   const form = one(section, "form");
   /** @type {HTMLInputElement[]} */
   const boxes = all(form, "input");
-  const error = one(section, "[role=alert]");
+  const error = Object.assign(document.createElement("p"), { className: "error", role: "alert" });
   let expiry = 0;
+
+  /** @param {string} text */
+  function showFailure(text) {
+    error.textContent = text;
+    section.append(error);
+  }
 
   function close() {
     clearTimeout(expiry);
     maybe(section, ".pairing")?.remove();
     form.reset();
     form.hidden = true;
-    error.textContent = "";
+    error.remove();
   }
 
   function askForTokens() {
@@ -36,11 +42,11 @@ export function setUpChat(section) {
   async function attempt(step) {
     if (section.ariaBusy) return;
     section.ariaBusy = "true";
-    error.textContent = "";
+    error.remove();
     try {
       await step();
     } catch (failure) {
-      error.textContent = errorMessage(failure);
+      showFailure(errorMessage(failure));
       if (failure instanceof ApiError && failure.body.problem === "unauthorized") askForTokens();
     } finally {
       section.ariaBusy = null;
@@ -54,10 +60,15 @@ export function setUpChat(section) {
     panel.focus();
     const lapse = () => {
       close();
-      error.textContent = panel.dataset.lapsed ?? "";
+      showFailure(panel.dataset.lapsed ?? "");
     };
     // A little early, since a code that has lapsed looks like one that was used.
     expiry = setTimeout(lapse, (Number(panel.dataset.seconds) - 5) * 1000);
+  }
+
+  async function cancel() {
+    close();
+    await request("DELETE", `${path}/pairing`);
   }
 
   const finishIfPaired = coalesced(async () => {
@@ -82,6 +93,7 @@ export function setUpChat(section) {
     if (action === "tokens") askForTokens();
     else if (action === "pair") attempt(pair);
     else if (action === "close") close();
+    else if (action === "cancel") attempt(cancel);
     else if (action === "disconnect" && (await confirmed(confirm))) attempt(() => request("DELETE", path).then(close));
   });
 
