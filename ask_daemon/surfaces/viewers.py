@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 RELOAD_SECONDS = 1.5
 RECONNECT_SECONDS = 6
 CONFIRM_SECONDS = 5
+SHOW_SECONDS = 1.5
 CONNECTED_NOTE = "viewer connected"
 
 Kind = Literal["browser", "terminal"]
@@ -35,6 +36,7 @@ class Viewers:
         self._connected: list[Viewer] = []
         self._checks: dict[Kind, asyncio.Future[bool]] = {}
         self.present = asyncio.Event()
+        self.shown = asyncio.Event()
         # A tab that the last daemon left behind is about to reconnect, and should not get a twin.
         self._expected_until = time.monotonic() + RECONNECT_SECONDS if database.note(CONNECTED_NOTE) else 0
 
@@ -64,6 +66,16 @@ class Viewers:
         for viewer in viewers:
             viewer.send({"type": "check"})
         return check
+
+    async def show_in_tab(self, page: str) -> bool:
+        """Whether an open tab is in view, or could raise itself, and has gone to this page."""
+        self.shown.clear()
+        if tabs := self._of("browser"):
+            for tab in tabs:
+                tab.send({"type": "show", "path": page})
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self.shown.wait(), SHOW_SECONDS)
+        return self.shown.is_set()
 
     def confirmed(self, viewer: Viewer) -> None:
         self._end_check(viewer.kind, True)

@@ -42,7 +42,9 @@ class BrowserSurface(Surface):
         return await self.open_page(f"/asks/{ask_id}" if self._services.asks.is_open(ask_id) else "/")
 
     async def open_page(self, page: str) -> bool:
-        """Whether a tab is connected in the end."""
+        """In a tab that is open, if one can come into view. Whether a tab is connected in the end."""
+        if await self._viewers.show_in_tab(page):
+            return True
         settings = self._services.config.current
         try:
             link = self._url + self._services.access.sign_in_path(page)

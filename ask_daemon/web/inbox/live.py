@@ -183,6 +183,8 @@ async def _read(socket: web.WebSocketResponse, viewer: _Viewer, daemon: Daemon) 
             viewers.append(viewer)
         elif said.get("type") == "confirm":
             daemon.viewers.confirmed(viewer)
+        elif said.get("type") == "shown":
+            daemon.viewers.shown.set()
         elif said.get("type") == "holding" and viewer.terminal:
             viewer.terminal.queued.add(str(said.get("id")))
 

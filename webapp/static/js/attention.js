@@ -47,6 +47,7 @@ function countIcon() {
 export function notify(title, body, askIds, open) {
   if (globalThis.Notification?.permission !== "granted") return;
   const ids = new Set(askIds);
+  withdraw((id) => ids.has(id));
   let notification;
   try {
     notification = new Notification(title, { body, icon: plainIcon });
@@ -62,13 +63,11 @@ export function notify(title, body, askIds, open) {
 }
 
 /**
- * Close each notification whose asks are all settled.
+ * Close each notification that counts a settled ask, since its text is out of date.
  * @param {(id: string) => boolean} isSettled
  */
 export function withdraw(isSettled) {
-  for (const { notification, ids } of shown) {
-    for (const id of ids) if (isSettled(id)) ids.delete(id);
-    if (!ids.size) notification.close();
-  }
-  shown = shown.filter(({ ids }) => ids.size);
+  const outdated = shown.filter(({ ids }) => [...ids].some(isSettled));
+  for (const { notification } of outdated) notification.close();
+  shown = shown.filter((one) => !outdated.includes(one));
 }

@@ -113,6 +113,8 @@ function onMessage(message) {
     if (message.chime) importLazily("extras/chime").then(({ chime }) => chime(), ignoreOfflineOrGone);
     const [ids, section] = message.agent ? [[`agents/${message.agent}`], "/"] : [message.ids, "/asks/"];
     if (message.notify) notify(message.title, message.body, ids, (id) => navigate(section + id));
+  } else if (type === "show") {
+    importLazily("extras/show").then(({ showPage }) => showPage(message.path), ignoreOfflineOrGone);
   } else if (type === "check") {
     refreshList().then(() => sendMessage({ type: "confirm" }));
   } else if (type !== "drafted") {
