@@ -23,7 +23,7 @@ class Parts:
     def restart(self):
         events = Events(self.database)
         access = Access(self.database, events, self._folder / "tokens.json", self._config.current)
-        runtime = SimpleNamespace(url="http://127.0.0.1:1", data=str(self._folder))
+        runtime = SimpleNamespace(url="http://127.0.0.1:1", data=str(self._folder), version="0", overrides={})
         self._daemon = assemble(Places(), self._config, self.database, events, access, runtime, lambda: self.now)
 
     def __getattr__(self, name):

@@ -5,9 +5,13 @@ import json
 from urllib.parse import urlsplit
 
 import pytest
+from aiohttp.test_utils import TestClient, TestServer
 from sse_starlette import EventSourceResponse
 
+from ask_daemon.web.app import build_app
+from ask_daemon.web.mcp import idle
 from ask_daemon.web.mcp.endpoints import forgo_exit_polling
+from tests.support.daemon import unstarted_daemon
 from tests.support.sdk import SdkClients
 from tests.support.shim import MODERN
 from tests.support.waiting import PATIENCE, run_async, until
@@ -87,3 +91,40 @@ def test_an_event_stream_leaves_nothing_running():
 def test_an_unknown_toolset_is_refused(shared):
     reply = shared.agent("POST", "/mcp?tools=cor", INITIALIZE, headers=MCP_HEADERS)
     assert (reply.status, '"cor"' in reply.json["error"]) == (400, True)
+
+
+def test_the_longest_idle_sessions_go_first_and_never_one_in_use(tmp_path, monkeypatch):
+    monkeypatch.setattr(idle, "MOST_IDLE", 3)
+
+    async def scenario(client):
+        async def begin():
+            async with client.post("/mcp", json=INITIALIZE) as reply:
+                await reply.read()
+                return {"Mcp-Session-Id": reply.headers["Mcp-Session-Id"]}
+
+        async def is_alive(session):
+            async with client.post(
+                "/mcp", json={"jsonrpc": "2.0", "id": 9, "method": "ping"}, headers=session
+            ) as reply:
+                await reply.read()
+                return reply.status == 200
+
+        calling, listening, used = await begin(), await begin(), await begin()
+        params = {"name": "ask_user", "arguments": {"question": "Busy?"}}
+        call = {"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": params}
+        async with client.post("/mcp", json=call, headers=calling), client.get("/mcp", headers=listening):
+            flood = []
+            for _ in range(6):
+                flood.append(await begin())
+                assert await is_alive(used)
+            assert [await is_alive(session) for session in flood] == [False] * 4 + [True] * 2
+            assert await is_alive(calling)
+            assert await is_alive(listening)
+
+    async def served():
+        with unstarted_daemon(tmp_path, monkeypatch, autoOpenBrowser=False) as daemon:
+            async with TestClient(TestServer(build_app(daemon)), headers=MCP_HEADERS) as client:
+                await scenario(client)
+            await daemon.tasks.cancel()
+
+    run_async(served())

@@ -7,11 +7,13 @@ from collections.abc import AsyncIterator, Callable, MutableMapping
 from typing import Any
 
 from aiohttp import web
+from mcp.server.streamable_http import MCP_SESSION_ID_HEADER
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from ask_daemon.model.parsing import validated
 from ask_daemon.web.guard import CREDENTIAL
 from ask_daemon.web.mcp.exchange import Client, Exchange, hand_in
+from ask_daemon.web.mcp.idle import IdleSessions
 from ask_daemon.web.mcp.link import Link
 from ask_daemon.web.mcp.server import SCOPE_KEY, build_server, toolbox_for
 from ask_daemon.web.routes import Role, Route
@@ -26,6 +28,7 @@ class McpEndpoints:
         self._link = Link(daemon, server)
         # A person's agent may ask nothing for hours, and not every client recovers from an expired session.
         self._manager = StreamableHTTPSessionManager(server, session_idle_timeout=24 * 3600)
+        self._idle = IdleSessions()
         self.routes = self._link.routes + [
             Route(method, path, Role.ASKER, self._serve_http)
             for method in ("POST", "GET", "DELETE")
@@ -62,7 +65,7 @@ class McpEndpoints:
                 hand_in(daemon.asks, exchange.receipt)
 
         bridge = _AsgiBridge(request, await request.read(), on_written)
-        serving = self._manager.handle_request(bridge.scope | {SCOPE_KEY: exchange}, bridge.receive, bridge.send)
+        serving = self._handle(request, bridge, exchange)
         try:
             # aiohttp cancels this handler when the client hangs up, as some do the moment they have their reply.
             # The SDK would take that cancellation for a failed handshake, so it is told in ASGI's way instead.
@@ -71,6 +74,25 @@ class McpEndpoints:
         finally:
             bridge.disconnect()
             exchange.end()
+
+    async def _handle(self, request: web.Request, bridge: "_AsgiBridge", exchange: Exchange) -> None:
+        method, session = request.method, request.headers.get(MCP_SESSION_ID_HEADER)
+        if session:
+            self._idle.begin(session, method)
+        try:
+            await self._manager.handle_request(bridge.scope | {SCOPE_KEY: exchange}, bridge.receive, bridge.send)
+        finally:
+            if not session and (session := bridge.session):
+                self._idle.begin(session, method)
+            if session:
+                self._idle.end(session, method, exists=self._exists(session))
+        while surplus := self._idle.take_surplus():
+            if transport := self._manager._server_instances.get(surplus):
+                await transport.terminate()
+
+    def _exists(self, session: str) -> bool:
+        transport = self._manager._server_instances.get(session)  # the SDK has no public way to its sessions
+        return transport is not None and not transport.is_terminated
 
 
 def forgo_exit_polling() -> None:
@@ -87,6 +109,7 @@ class _AsgiBridge:
     def __init__(self, request: web.Request, body: bytes, on_written: Callable[[bytes], None]) -> None:
         self.response = web.StreamResponse()
         self._on_written = on_written
+        self.session: str | None = None  # as the reply names it, even if the client has gone
         self._connected = True
         self._request = request
         self._inbox: asyncio.Queue[Message] = asyncio.Queue()
@@ -104,6 +127,9 @@ class _AsgiBridge:
         return await self._inbox.get()
 
     async def send(self, message: Message) -> None:
+        for name, value in message.get("headers", ()):
+            if name == MCP_SESSION_ID_HEADER.encode():
+                self.session = value.decode()
         if not self._connected:
             return
         try:
