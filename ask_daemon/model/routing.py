@@ -14,6 +14,7 @@ class Recipient(Value):
     status: Literal["later", "unmailed"] | DeliveryStatus = "later"
     error: str | None = None
     message_id: str | None = None
+    stalled: bool = False  # their mail has been failing for long enough to say so, and is still being tried
 
 
 class Callback(Value):
@@ -35,4 +36,10 @@ class Routing(Value):
     @property
     def needs_owner(self) -> bool:
         """Whether nobody will see the ask unless the owner does."""
-        return bool(self.no_mail) or all(recipient.status == "failed" for recipient in self.recipients)
+        return bool(self.no_mail) or self.is_stalled or all(person.status == "failed" for person in self.recipients)
+
+    @property
+    def is_stalled(self) -> bool:
+        """Whether nobody has the ask, because mail is not going out."""
+        people = self.recipients
+        return any(person.stalled for person in people) and not any(person.status == "sent" for person in people)

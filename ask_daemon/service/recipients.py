@@ -23,6 +23,8 @@ from ask_daemon.service.surface import Surface
 from ask_daemon.service.tasks import resolved
 from ask_daemon.store.asks import AskTable
 
+STALL_SECONDS = 20  # whether attempts fail at once or by timing out, one ends between this and a minute
+
 
 def topic_of(ask: Summary) -> str:
     return f"ask:{ask.id}"
@@ -110,7 +112,9 @@ class Recipients(Surface):
             if position == mailed[-1] and delivery.status != before:
                 # The quiet interval counts from when the mail really went out.
                 next_turn = self._asks.clock() + (0 if delivery.status == "failed" else routing.quiet_seconds)
-            self._save(ask, _with(routing, position, **state), next_turn)
+            is_failing = delivery.status == "queued" and delivery.error is not None
+            stalled = is_failing and self._asks.clock() - delivery.created_at >= STALL_SECONDS
+            self._save(ask, _with(routing, position, stalled=stalled, **state), next_turn)
 
     def withdraw(self, ask: Ask) -> None:
         if ask.routing is None:

@@ -17,7 +17,7 @@ GRACE_SECONDS = 1  # a caller counts as waiting for this long after a poll, so t
 
 class Presenter(Protocol):
     def present(self, ask: Ask) -> None: ...
-    def is_unseen(self, ask_id: str) -> bool: ...
+    def has_news(self, ask_id: str) -> bool: ...
     def take_unseen(self, ask_id: str) -> bool: ...
 
 
@@ -39,12 +39,12 @@ class Waiting:
         return Outcome(ask, self._presenter.take_unseen(ask.id))
 
     async def poll(self, ask: Ask, seconds: float) -> Outcome:
-        """Until the ask is settled, turns out to be unseen, or the person asks back."""
+        """Until the ask is settled, turns out to be unseen or stalled, or the person asks back."""
         self._asks.known_to(ask.id, None)
         if ask.status is Status.OPEN and seconds:
             asked_back = self._asks.asked_back_since(ask)
             ask = await self._wait_as_new_waiter(
-                ask.id, seconds, lambda: self._presenter.is_unseen(ask.id) or asked_back()
+                ask.id, seconds, lambda: self._presenter.has_news(ask.id) or asked_back()
             )
         return Outcome(ask, self._presenter.take_unseen(ask.id))
 

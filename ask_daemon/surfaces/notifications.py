@@ -26,7 +26,7 @@ BURST_SECONDS = 5  # the least time between two, unless the owner has acted mean
 LONGEST_PAUSE_SECONDS = 300
 TITLE_CHARACTERS = 250
 
-Kind = Literal["one", "reply", "reminder"]
+Kind = Literal["one", "reply", "reminder", "stalled"]
 
 
 def desktop_translator(settings: Settings, desktop: Desktop) -> Translator:
@@ -77,7 +77,7 @@ class NotificationSurface(Surface):
 
     def show(self, ask: Ask) -> asyncio.Future[bool]:
         if ask.id not in self._announced:
-            self._announce(ask, "one")
+            self._announce(ask, "stalled" if ask.routing and ask.routing.is_stalled else "one")
         return resolved(False)  # it points to the ask, and cannot take an answer
 
     def update(self, ask: Ask) -> None:

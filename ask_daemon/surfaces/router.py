@@ -32,7 +32,8 @@ Attempt = Callable[[], asyncio.Future[bool]]
 class Router:
     """The policy, whole:
 
-    - An ask that names people is mailed to them. Any other needs the owner, as does one whose mail has all failed.
+    - An ask that names people is mailed to them. Any other needs the owner, as does one whose mail has all failed
+      or is stalled. Its agent is told of a stall once.
     - An ask that needs the owner raises a notification, and is shown in the first window that can take it.
     - It goes to the phone after `forwardMinutes`, or at once if no window can take it. If that fails too, it is unseen.
     - While the owner is away, it goes to the phone at once, as do finished turns, and no window opens. If the phone
@@ -59,6 +60,7 @@ class Router:
         self._unreported: dict[str, asyncio.Future[bool]] = {}  # whether each was seen, until its agent is told
         self._forwarded: dict[str, set[str]] = {}  # the phone surfaces that each ask has been given to
         self._kept_from_desk: set[str] = set()  # the asks for which no window opened because the owner was away
+        self._stalls: dict[str, bool] = {}  # the asks whose mail is stalled, and whether the agent has been told
         self._alarm = Alarm(self._sweep)
         self.start, self.stop = self._alarm.start, self._alarm.stop
         events = services.events
@@ -105,8 +107,14 @@ class Router:
             return False
         return True
 
+    def has_news(self, ask_id: str) -> bool:
+        """Whether a wait should end, though the ask is open."""
+        return self._stalls.get(ask_id) is False or self.is_unseen(ask_id)
+
     def take_unseen(self, ask_id: str) -> bool:
-        """True only once: the agent can then wait."""
+        """The agent is being told how its ask stands. True only once: the agent can then wait."""
+        if ask_id in self._stalls:
+            self._stalls[ask_id] = True
         if unseen := self.is_unseen(ask_id):
             self._unreported[ask_id] = resolved(True)
         return unseen
@@ -206,6 +214,11 @@ class Router:
             self._unreported.pop(ask.id, None)
         elif ask.id not in self._unreported:
             self.present(ask)  # in case its last recipient has just failed
+        if not (ask.status is Status.OPEN and ask.routing and ask.routing.is_stalled):
+            self._stalls.pop(ask.id, None)
+        elif ask.id not in self._stalls:
+            self._stalls[ask.id] = False
+            self._asks.nudge(ask.id)
 
     def _needs_owner(self, ask: Ask) -> None:
         if self._is_muted(ask):
@@ -223,6 +236,7 @@ class Router:
         self._unreported.pop(event.ask_id, None)
         self._forwarded.pop(event.ask_id, None)
         self._kept_from_desk.discard(event.ask_id)
+        self._stalls.pop(event.ask_id, None)
         for surface in (self._notifications, *self._windows):
             surface.withdraw(event.ask)
 

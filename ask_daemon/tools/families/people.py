@@ -112,6 +112,11 @@ def _mail_sentence(routing: Routing) -> str:
         return f"No mail went out, because {_NO_MAIL[routing.no_mail]}; the owner's inbox offers each link to pass on."
     if "sent" in statuses:
         return f"Mail went to {', '.join(person.address for person in routing.recipients if person.status == 'sent')}."
+    if routing.is_stalled:
+        return (
+            "No mail has gone out, because the mail server is failing (see approvers): askd keeps trying, and the "
+            "owner's inbox offers each link to pass on."
+        )
     if "held" in statuses:
         return "No mail has gone out yet: the owner is being asked to allow the address."
     if statuses == {"failed"}:

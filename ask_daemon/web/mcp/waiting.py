@@ -46,7 +46,7 @@ class Wait:
         if watch.asking:
             router.present(ask)
         if watch.block:
-            await self._block(waiter, until=lambda: router.is_unseen(ask.id))
+            await self._block(waiter, until=lambda: router.has_news(ask.id))
         unseen = router.take_unseen(ask.id)
 
         if unseen and watch.block and watch.asking and not ask.routing and (request := self._dialog.request_for(ask)):
