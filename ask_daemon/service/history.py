@@ -103,10 +103,12 @@ class History:
         self._table.file([(ask, "\n".join([ask.title, *_agent_words(ask)]))])
 
     async def _batches(self, query: Query) -> AsyncIterator[list[Summary]]:
-        before = None
-        while records := await self.find(query, before, BATCH):
-            before = records[-1].summary.seq
-            yield [record.summary for record in records]
+        """One query finds them all: a search costs as much for a page as for every match."""
+        if query.text:
+            await self.catch_up()
+        seqs = self._table.matches(query)
+        for start in range(0, len(seqs), BATCH):
+            yield self._table.summaries(seqs[start : start + BATCH])
             await asyncio.sleep(0)
 
     def _delete(self, asks: Sequence[Summary]) -> None:

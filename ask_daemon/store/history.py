@@ -1,5 +1,6 @@
 """Settled asks: their search index, and finding and deleting them."""
 
+import json
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -78,6 +79,16 @@ class HistoryTable:
             limit,
         )
         return [_record_of(row) for row in rows]
+
+    def matches(self, query: Query) -> list[int]:
+        """The `seq` of each, newest first."""
+        clauses, order, parameters = _selection(query)
+        return [row[0] for row in self.database.rows(f"SELECT asks.seq {clauses} ORDER BY {order} DESC", *parameters)]
+
+    def summaries(self, seqs: Sequence[int]) -> list[Summary]:
+        """Of those that have not been deleted."""
+        sql = "SELECT asks.* FROM json_each(?) AS wanted CROSS JOIN asks ON asks.seq = wanted.value"
+        return [summary_of(row) for row in self.database.rows(sql, json.dumps(seqs))]
 
     def latest(self, limit: int) -> list[Record]:
         """The last to be settled, however long ago they were asked, without the calls that rules allowed."""

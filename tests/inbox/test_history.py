@@ -130,3 +130,21 @@ def test_an_ask_deleted_while_it_is_filed_stays_deleted(run):
         assert world.database.rows("SELECT * FROM search") == []
 
     run(scenario)
+
+
+def test_a_filtered_export_searches_once_however_many_match(run):
+    async def scenario(world):
+        with world.database.transaction() as connection:
+            asked = [world.ask(f"Deploy {number}?") for number in range(80)]
+            world.ask("Something else?")
+        statements, exported = [], []
+        await world.history.catch_up()
+        connection.set_trace_callback(statements.append)
+        async for batch in world.history.whole(Query("deploy")):
+            if not exported:
+                world.history.delete(asked[0].id)
+            exported += batch
+        assert [ask.id for ask in exported] == [ask.id for ask in asked[:0:-1]]
+        assert sum("search MATCH" in statement for statement in statements) == 1
+
+    run(scenario)
