@@ -110,6 +110,7 @@ class Ask(Summary):
     takes_extras: bool
     can_reply: bool  # the person can ask back
     thread: tuple[ThreadMessage, ...]
+    timeout_seconds: float | None = None  # as its call gave it
 
     @property
     def summary(self) -> Summary:

@@ -61,6 +61,8 @@ class WaitingChanged(AskEvent):
 
 @dataclass(frozen=True)
 class DeadlineExtended(AskEvent):
+    """By typing. A new timeout can also bring it forward, or remove it."""
+
     wire_name = "extended"
 
 

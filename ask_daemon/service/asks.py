@@ -136,7 +136,7 @@ class Asks:
         keys = Keys.of(proposal, caller)
         if joined := self.joining.find(keys, caller, now):
             ask, replayed = joined
-            return self._expired_if_due(ask), replayed
+            return self._with_timeout(self._expired_if_due(ask), proposal.timeout_seconds), replayed
         if not allowed:
             self.askers.check_room(caller.agent)
 
@@ -145,6 +145,16 @@ class Asks:
             ask = dataclasses.replace(ask, status=Status.ANSWERED, settled_at=now, delivered_at=now, response=allowed)
             return self._insert_allowed(ask, allowed, keys), False
         return self._insert(ask, proposal, keys), False
+
+    def _with_timeout(self, ask: Ask, seconds: float | None) -> Ask:
+        """A new timeout counts from now. The same one changes nothing, or retries would keep an ask open for ever."""
+        if ask.status is not Status.OPEN or seconds in (None, ask.timeout_seconds):
+            return ask
+        deadline = self.clock() + seconds if seconds else None
+        ask = dataclasses.replace(ask, timeout_seconds=seconds, deadline=deadline, typing_grace=None)
+        self._table.set_timeout(ask)
+        self._events.publish(DeadlineExtended(ask.id))
+        return ask
 
     def _insert_allowed(self, ask: Ask, response: Response, keys: Keys) -> Ask:
         with self._table.database.transaction():

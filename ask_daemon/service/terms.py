@@ -45,4 +45,5 @@ def new_ask(proposal: Proposal, caller: Caller, keys: Keys, settings: Settings, 
         takes_extras=proposal.takes_extras,
         can_reply=proposal.takes_extras and caller.can_reply,
         thread=(),
+        timeout_seconds=proposal.timeout_seconds,
     )

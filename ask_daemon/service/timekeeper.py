@@ -1,7 +1,7 @@
 """Ends asks whose time is up. The times are rows and wall-clock values, so a restart or a sleep loses none."""
 
 from ask_daemon.config.sources import Config
-from ask_daemon.model.events import AskOpened, WaitingChanged
+from ask_daemon.model.events import AskOpened, DeadlineExtended, WaitingChanged
 from ask_daemon.service.alarm import LONGEST_NAP, Alarm
 from ask_daemon.service.asks import Asks
 from ask_daemon.service.events import Events
@@ -14,7 +14,7 @@ class Timekeeper:
         self._due: float | None = None
         self._alarm = Alarm(self.sweep)
         self.start, self.stop = self._alarm.start, self._alarm.stop
-        for kind in (AskOpened, WaitingChanged):
+        for kind in (AskOpened, DeadlineExtended, WaitingChanged):
             # Half a second is soon enough for any deadline, and keeps a burst of asks to one sweep.
             events.subscribe(kind, lambda _: self._alarm.ring_within(0.5))
 

@@ -21,7 +21,7 @@ _WHOLE = """
 """
 _LEAN = _WHOLE.replace("forms.body", "json_remove(forms.body, '$.blocks', '$.pictures')")  # they can be megabytes
 _SUMMARY_COLUMNS = ("id", "title", "question_count", "created_at", "deadline", "settled_at", "delivered_at")
-_ASK_COLUMNS = ("dialect", "surface", "typing_grace", "call_key", "shim", "shim_pid", "fingerprint")
+_ASK_COLUMNS = ("dialect", "surface", "typing_grace", "timeout_seconds", "call_key", "shim", "shim_pid", "fingerprint")
 _FLAG_COLUMNS = {
     "auto_open": "auto_open",
     "id_shared": "held",
@@ -173,6 +173,10 @@ class AskTable:
 
     def move_deadline(self, ask: Ask, deadline: float) -> None:
         self.database.write("UPDATE asks SET deadline = ? WHERE seq = ?", deadline, ask.seq, durable=False)
+
+    def set_timeout(self, ask: Ask) -> None:
+        sql = "UPDATE asks SET timeout_seconds = ?, deadline = ?, typing_grace = ? WHERE seq = ?"
+        self.database.write(sql, ask.timeout_seconds, ask.deadline, ask.typing_grace, ask.seq)
 
     def last_to_speak(self, ask_id: str) -> str | None:
         """The author of the latest message in its thread."""

@@ -309,4 +309,10 @@ MIGRATIONS = (
     ) WITHOUT ROWID;
     CREATE INDEX chat_updates_by_time ON chat_updates (handled_at);
     """,
+    # 13: the timeout that an ask's call gave
+    """
+    ALTER TABLE asks ADD COLUMN timeout_seconds REAL;
+    UPDATE asks SET timeout_seconds = coalesce(round(deadline - created_at, 3), 0)
+        WHERE status = 'open' AND typing_grace IS NULL;
+    """,
 )

@@ -152,3 +152,19 @@ def test_a_delivery_that_could_not_be_stored_still_counts(service):
         service.open(deploy)
     service.database.rows("PRAGMA query_only = OFF")
     assert service.open(deploy).status == "open"
+
+
+@pytest.mark.parametrize("key", [None, "k"])
+@pytest.mark.parametrize(
+    ("first", "second", "deadline"),
+    [(60, 600, 620), (600, 30, 50), (60, 0, None), (0, 60, 80), (None, 60, 80), (60, 60, 60), (60, None, 60)],
+)
+def test_asking_again_with_a_new_timeout_moves_the_deadline(service, key, first, second, deadline):
+    ask = service.open(proposal(timeout_seconds=first, default_timeout_seconds=600, idempotency_key=key))
+    service.now += 20
+    for _ in range(2):
+        assert service.open(proposal(timeout_seconds=second, idempotency_key=key)).id == ask.id
+        service.now += 5
+    service.asks.typing(service.asks.get(ask.id))
+    service.restart()
+    assert service.asks.get(ask.id).deadline == (deadline and ask.created_at + deadline)
