@@ -75,6 +75,9 @@ class Settings(Value):
         True, description="Give the browser a private file that leads to the sign-in link, not the link itself."
     )
     retention_days: float = Field(0, ge=0, description="Delete settled asks older than this; 0 keeps them.")
+    allowed_retention_days: float = Field(
+        30, ge=0, description="Delete the calls that rules allowed when they are older than this; 0 keeps them."
+    )
     host: str = Field("127.0.0.1", description="The address to listen on.")
     port: int | None = Field(
         None,

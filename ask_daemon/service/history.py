@@ -80,9 +80,13 @@ class History:
         return deleted
 
     async def prune(self) -> int:
-        """Delete what has been settled for longer than `retentionDays`."""
-        days = self._config.current.retention_days
-        return await self.delete_matching(Query(settled_before=self._asks.clock() - days * 86400)) if days else 0
+        """Delete what has been settled for longer than `retentionDays`, or `allowedRetentionDays`."""
+        settings, deleted = self._config.current, 0
+        for days, only_allowed in ((settings.retention_days, False), (settings.allowed_retention_days, True)):
+            if days:
+                query = Query(settled_before=self._asks.clock() - days * 86400, only_allowed=only_allowed)
+                deleted += await self.delete_matching(query)
+        return deleted
 
     async def catch_up(self) -> None:
         """File every settled ask that is not filed yet."""

@@ -31,6 +31,7 @@ class Query:
     settled_before: float | None = None
     decision: Decision | None = None  # one rejection makes an ask rejected
     hide_allowed: bool = False  # leave out the calls that rules allowed
+    only_allowed: bool = False
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ def _selection(query: Query) -> tuple[str, str, list[object]]:
         "project = ?": query.project,
         "agent_name = ?": query.agent,
         "status = ?": query.status,
+        "by_rule = ?": query.only_allowed or None,
         "settled_at < ?": query.settled_before,
         _HAS_APPROVED: {"approved": "true", "rejected": "false", None: None}[query.decision],
         f"NOT {_HAS_APPROVED}": "false" if query.decision == "approved" else None,
