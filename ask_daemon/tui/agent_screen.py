@@ -95,7 +95,7 @@ class AgentScreen:
         bind("enter", listing, self._open)
         bind("t", listing, self._jump)
         bind("c-t", shown, self._jump)
-        bind("w", listing, lambda: self._start(self._list.toggle_away()))
+        bind("c-w", listing, lambda: self._start(self._list.toggle_away()))
         bind("pageup", opened, lambda: self._pager.scroll(-self._pager.step))
         bind("pagedown", opened, lambda: self._pager.scroll(self._pager.step))
         bind("enter", opened, self._send)
@@ -192,7 +192,7 @@ class AgentScreen:
         if agent and agent["canJump"]:
             hints["^T" if opened else "t"] = t("agent.jump")
         if not opened:
-            hints["w"] = t("list.away")
+            hints["^W"] = t("list.away")
         if self.holds_screen:
             hints["Esc"] = t("form.back")
         return lines_of(Group(*said, *captions.hint_rows(hints | {"^C": t("dialog.close")}, width)), width)

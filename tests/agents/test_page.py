@@ -59,6 +59,7 @@ def test_the_home_page_lists_agents_live_and_a_reply_takes_only_keys(askd, open_
     page.keyboard.press("Escape")
     page.keyboard.press("t")
     expect(page.locator("#toast")).to_contain_text("It runs in /src/shop.")
+    page.wait_for_selector("[data-armed] .form")
     page.keyboard.press("g")
     expect(page.locator(".agent-ask")).to_contain_text("Which remote?")
 
@@ -91,7 +92,7 @@ def test_the_page_says_when_a_message_is_marked_and_renames_and_switches_away(as
     note = page.locator("#reply-note")
     expect(note).to_contain_text("Claude Code tells the model that a message from here is not your input or consent")
     page.keyboard.press("Escape")
-    page.keyboard.press("w")
+    page.keyboard.type("w\n")
     expect(page.get_by_role("switch", name="Away")).to_be_checked()
     with ThreadPoolExecutor() as pool:
         held = pool.submit(agent.finish().listen, holdsTurn=True)
@@ -102,7 +103,7 @@ def test_the_page_says_when_a_message_is_marked_and_renames_and_switches_away(as
         assert held.result()["done"]
     expect(note).not_to_be_empty()
 
-    page.locator("main").focus()
+    page.wait_for_selector("[data-armed] main:focus")
     page.keyboard.type("yes, twice")
     expect(page.get_by_label("Reply")).to_have_value("yes, twice")
     page.keyboard.press("Escape")

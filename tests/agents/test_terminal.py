@@ -17,7 +17,7 @@ def test_a_reply_is_not_interrupted_by_an_ask(askd):
         terminal.sees(
             "Write docs · Claude Code · shop", "Waiting in its terminal", "Fix login · Codex", "Shall I push?"
         )
-        terminal.press("w")
+        terminal.press("w", "C-w")  # a letter alone may be part of a word
         terminal.sees("askd · Away from the desk")
         terminal.press("Down", "Enter", "Yes, to ")
         terminal.sees("│ Shall I push?", "Reply> Yes, to")

@@ -201,6 +201,22 @@ def test_keys_that_were_not_aimed_at_this_prompt_decide_nothing(daemon, raise_pr
     assert_not_submitted(page, daemon, second)
 
 
+def test_a_word_that_is_made_of_shortcuts_decides_nothing_and_leaves_away_off(daemon, show):
+    page, ask_id = show(bash("npm test"))
+    switched = []
+    page.on("request", lambda request: request.url.endswith("/presence") and switched.append(request))
+    for word in ("at", "ta", "pt", "wa", "w1", "1t", "pwd", "we ", "ww"):
+        page.keyboard.type(f"{word}\n")
+        assert_not_submitted(page, daemon, ask_id)
+        press(armed(page), "Escape")
+    page.goto(f"{daemon.url}/history")
+    page.wait_for_selector("[data-armed] main:focus")
+    page.keyboard.type("now \n")
+    press(page, "Escape", "w")
+    expect(page.get_by_role("switch", name="Away")).to_be_focused()
+    assert not switched
+
+
 def test_a_long_command_is_scrolled_through_before_it_can_be_allowed(daemon, show):
     page, ask_id = show(bash("echo step\n" * 60 + "rm -rf ~"))
     press(page, "1", "Enter")

@@ -14,7 +14,7 @@ let strayUntil = 0;
 
 export const isArmed = () => document.body.hasAttribute("data-armed");
 
-function disarm() {
+export function disarm() {
   strayUntil = 0;
   document.body.removeAttribute("data-armed");
   clearTimeout(timer);

@@ -4,7 +4,7 @@ import { all, isTextBox, maybe, one } from "./dom.js";
 import { showError, toast } from "./feedback.js";
 import { handleFormKey } from "./form-keys.js";
 import { t } from "./i18n.js";
-import { expectStrayKeys, isArmed, isStray, trackKey } from "./key-guard.js";
+import { disarm, expectStrayKeys, isArmed, isStray, trackKey } from "./key-guard.js";
 import { importLazily } from "./lazy.js";
 import { listedPaths, pressAgentKey } from "./list.js";
 import { currentView, navigate } from "./router.js";
@@ -51,13 +51,16 @@ function handlePageKey(event, key) {
   if (key === "?") showHelp();
   else if (key === "/" && filter) filter.focus();
   else if (key === "j" || key === "k") moveThroughAsks(key === "j" ? 1 : -1);
-  else if (/^[gtw]$/.test(key) && isArmed()) pressAgentKey(key);
-  else if (path && isArmed()) navigate(path);
+  else if (!isArmed()) return false;
+  else if (key === "w") maybe(document, "#list .away")?.focus();
+  else if (key === "g" || key === "t") pressAgentKey(key);
+  else if (path) navigate(path);
   else return false;
+  if (key === "w" || (key !== "/" && currentView()?.form)) disarm(); // it may be the first letter of a word
   return true;
 }
 
-/** Whether a key that was no shortcut is text with nowhere to go. @param {KeyboardEvent} event @param {string} key */
+/** Whether the key would be text, if it had anywhere to go. @param {KeyboardEvent} event @param {string} key */
 const isTyping = ({ ctrlKey, metaKey, altKey }, key) =>
   /^(\S|Backspace)$/u.test(key) && !(ctrlKey || metaKey || altKey || isTextBox(document.activeElement));
 
@@ -71,13 +74,14 @@ export function listenForKeys() {
       return;
     }
     trackKey(event);
-    const [key, form] = [nameOf(event), currentView()?.form];
-    const isTaken = form ? handleFormKey(form, event, key) : currentView()?.onKey?.(event, key);
-    if (isTaken || handlePageKey(event, key)) event.preventDefault();
-    else if (form && isTyping(event, key)) {
-      // An earlier character may have been a shortcut to Approve, and the line may end in Enter.
-      if (maybe(form.element, "button:focus, .pick :focus")) form.focus(false);
-      if (!isArmed()) return;
+    const [key, view] = [nameOf(event), currentView()];
+    // An earlier character may have been a shortcut to a button, and the line may end in Enter.
+    if (isTyping(event, key) && maybe(document, ".away:focus")) one(document, "main").focus();
+    if (view?.form ? handleFormKey(view.form, event, key) : view?.onKey?.(event, key)) return event.preventDefault();
+    if (isTyping(event, key) && view?.form && maybe(view.form.element, "button:focus, .pick :focus"))
+      view.form.focus(false);
+    if (handlePageKey(event, key)) event.preventDefault();
+    else if (isTyping(event, key) && isArmed() && view && !view.onKey) {
       expectStrayKeys();
       toast(t("page.typing"));
     }

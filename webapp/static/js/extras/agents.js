@@ -15,6 +15,7 @@ const agentPath = () => maybe(document, "main .agent-link, .agent-row:focus")?.g
 export async function press(key) {
   if (key === "w") {
     const away = one(document, "#list .away").ariaChecked !== "true";
+    one(document, "main").focus(); // or a later Space or Enter would switch it again
     await request("PUT", "/api/v1/presence", { away });
     toast(t(away ? "page.away_on" : "page.away_off"));
   } else if (key === "t") {
