@@ -5,6 +5,7 @@ import { fetchText, ignoreOfflineOrGone, request } from "../connection.js";
 import { all, closest, coalesced, maybe, one, parse, reconcile } from "../dom.js";
 import { showError, toast } from "../feedback.js";
 import { loadStrings, t } from "../i18n.js";
+import { guard } from "../key-guard.js";
 import { addStyles } from "../lazy.js";
 
 await Promise.all(["pages", "prompt"].map(addStyles));
@@ -28,7 +29,10 @@ export async function openRules() {
 
   const refresh = coalesced(async () => {
     const opened = all(rows, ".rule:has([open])").map((rule) => rule.dataset.key);
-    reconcile(rows, all(parse(await fetchText("/ui/rules")), "[data-rows] > *"));
+    const fresh = all(parse(await fetchText("/ui/rules")), "[data-rows] > *");
+    const haveMoved = fresh.some((row, index) => row.dataset.key !== rows.children[index]?.getAttribute("data-key"));
+    reconcile(rows, fresh);
+    if (haveMoved) guard(rows, "[data-remove]"); // a second tap would remove the rule that has moved up
     for (const key of opened) maybe(rows, `[data-key="${key}"] details`)?.toggleAttribute("open", true);
     showTimes();
   });
@@ -52,7 +56,7 @@ export async function openRules() {
   rows.addEventListener("click", (event) => {
     const [rule, before] = [closest(event, ".rule"), closest(event, "[data-before]")?.dataset.before];
     if (rule && before) showCalls(rule, before).catch(showError);
-    // The second half of a double click would remove the rule that moves up.
+    // The second half of a double click would remove the same rule again.
     else if (rule && closest(event, "[data-remove]") && event.detail <= 1) remove(rule).catch(showError);
   });
   return {
