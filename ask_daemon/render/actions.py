@@ -143,7 +143,7 @@ def _main_parts(request: PermissionRequest) -> _Parts:
         return _Parts("edit" if paths else "other", label, _patch(command, paths), ("command",))
     if tool == calls.PLAN_TOOL and (plan := calls.plan_in(given)):
         heading, text = _plan(plan)
-        return _Parts("plan", heading, [text], ("plan",))
+        return _Parts("plan", heading, [text], ("plan", "planFilePath"))
     if tool in calls.SEARCH_ARGUMENTS and isinstance(query := given.get(calls.SEARCH_ARGUMENTS[tool]), str):
         return _Parts("fetch" if tool == "WebFetch" else "other", f"{query} in {label}" if paths else query, [])
     if tool in calls.EDIT_TOOLS and paths and (parts := _file_parts(tool, given, label, request.file_text)):

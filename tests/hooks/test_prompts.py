@@ -189,9 +189,9 @@ def test_a_plan_is_markdown_under_its_first_heading():
     assert show("ExitPlanMode", {"plan": nested})[:2] == ("Title", nested)
     defined = show("ExitPlanMode", {"plan": '[a]: https://a.test "one"\n[a]: https://a.test "two"'}).context
     assert all(word in plain_text(defined) for word in ("one", "two"))
-    title, context, *_ = show("ExitPlanMode", {"plan": "~~~\nleft open", "planFilePath": "p.md"})
+    title, context, *_ = show("ExitPlanMode", {"plan": "~~~\nleft open", "planFilePath": "p.md", "more": 1})
     last = MarkdownIt().parse(context)[-1]
-    assert (title, last.info, last.content) == ("ExitPlanMode", "yaml", "planFilePath: p.md\n")
+    assert (title, last.info, last.content) == ("ExitPlanMode", "yaml", "more: 1\n")
 
 
 @pytest.mark.parametrize("path", [None, 1, "", "missing.md", "blank.md", "binary.md", ".", "a\0"])
