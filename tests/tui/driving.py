@@ -10,7 +10,7 @@ import psutil
 from tests.support.waiting import until
 
 KEYS = {"Enter", "Tab", "Escape", "Up", "Down", "Space", "BSpace", "PageDown", "M-Enter"}
-KEYS |= {"C-c", "C-d", "C-n", "C-r", "C-u", "C-f", "Home", "End", "Right"}
+KEYS |= {"C-c", "C-d", "C-n", "C-r", "C-u", "C-f", "C-w", "Home", "End", "Right"}
 
 
 class Tmux:
