@@ -26,6 +26,7 @@ class Checkout(Value):
     protected: tuple[str, ...] = ()  # settings and hooks that their names do not give away
     leaves_sandbox: bool = False  # for a client that does not say so in the call's input
     has_cdpath: bool = False
+    is_planning: bool = False  # the person has told the client to change nothing yet
     credential: str = ""  # set by the daemon
 
 

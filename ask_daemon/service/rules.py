@@ -29,6 +29,7 @@ OBSTACLES: dict[Obstacle, str] = {
     "no_project": "askd does not know which project this call was made in.",
     "outside": "This call reaches outside the project, or askd cannot tell where one of its paths leads.",
     "protected": "No rule covers edits to .git, .env files, or the settings and hooks of a client or of askd.",
+    "planning": "No rule covers an edit while the agent is in plan mode.",
     "syntax": "askd cannot be sure what this call does, as with a variable, a substitution or a redirection to a file.",
     "folder": "askd cannot be sure which folder this command runs in.",
     "pattern": "A pattern is a plain command, or leading words and ' *', with one on each line.",

@@ -264,6 +264,25 @@ def test_the_record_says_what_happened_in_the_client(daemon, shop, open_page):
     expect(page.locator(".banner")).not_to_contain_text("Nothing was answered")
 
 
+def test_a_second_tap_on_remove_spares_the_next_rule(daemon, raise_prompt, open_page):
+    for command in ("make a", "make b"):
+        body = {"answers": [{"id": "q1", "approved": True}], "remember": {"scope": "project"}}
+        daemon.owner("POST", f"/api/v1/asks/{raise_prompt(*bash(command))}/answer", body)
+    page = open_page(daemon.link())
+    page.get_by_role("link", name="Rules").click()
+    expect(page.locator(".rule")).to_have_count(2)
+    page.clock.install()
+    page.clock.pause_at(page.evaluate("Date.now() / 1000 + 5"))
+    removals = []
+    page.on("request", lambda request: request.method == "DELETE" and removals.append(request))
+    button(page, "Remove: make b").click()
+    expect(page.locator(".rule")).to_have_count(1)
+    button(page, "Remove: make a").click(force=True)
+    page.clock.run_for(800)
+    expect(button(page, "Remove: make a")).to_be_enabled()
+    assert (len(removals), patterns(daemon)) == (1, [("project", "make a")])
+
+
 def test_the_rules_page_shows_what_a_rule_allowed_and_removes_it(daemon, raise_prompt, show):
     page, first = show(bash("npm test"))
     press(page, "p", "Enter")
@@ -276,7 +295,7 @@ def test_the_rules_page_shows_what_a_rule_allowed_and_removes_it(daemon, raise_p
     expect(page.locator(".record", has_text="Allowed by a rule")).to_have_count(21)
     page.locator(".record").first.click()
     page.locator(".banner").get_by_role("link", name="npm test *").click()
-    expect(page.locator(".rule")).to_contain_text("with any arguments, anywhere in the project")
+    expect(page.locator(".rule")).to_contain_text("with any arguments, run from any folder of the project")
     page.get_by_text("Allowed 21 calls").click()
     button(page, "Show older").click()
     expect(page.locator(".call")).to_have_count(21)

@@ -53,6 +53,30 @@ def test_a_rule_from_one_client_serves_another_in_a_second_worktree(askd, shop, 
     assert decision(again)["behavior"] == "deny"
 
 
+def test_an_edit_in_plan_mode_is_asked_whatever_the_rules(askd, agent, shop):
+    def while_planning(given, tool):
+        return prompt(
+            agent,
+            shop,
+            given,
+            tool,
+            checkout=request_for(shop, given, tool).checkout.model_dump() | {"isPlanning": True},
+        )
+
+    write = {"file_path": str(shop / "cart.py"), "content": "x"}
+    early = while_planning(write, "Write")
+    approve(askd, prompt(agent, shop, write, "Write"))
+    approve(askd, prompt(agent, shop, "git status"))
+    assert askd.details(early["id"])["status"] == while_planning(write, "Write")["status"] == "open"
+    assert approve(askd, early).json["obstacle"] == "planning"
+    assert while_planning("git status", "Bash")["via"] == "rule"
+
+
+def test_a_rule_that_creates_files_says_so(askd, agent, shop):
+    approve(askd, prompt(agent, shop, "mkdir docs && touch docs/a.md"))
+    assert [rule["risks"] for rule in rules(askd)] == [["creates_files"]] * 2
+
+
 def test_an_allowed_call_is_recorded_and_hidden(askd, agent, shop):
     approve(askd, prompt(agent, shop, "git status && rm -rf tmp"))
     named = [{"id": rule["id"], "tool": "Bash", "pattern": rule["pattern"]} for rule in reversed(rules(askd))]

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 # Why no rule can cover a call, or why a pattern cannot be used.
-Obstacle = Literal["tool", "no_project", "outside", "protected", "syntax", "folder", "pattern", "mismatch"]
+Obstacle = Literal["tool", "no_project", "outside", "protected", "planning", "syntax", "folder", "pattern", "mismatch"]
 
 BASH, EDIT, FETCH = "Bash", "Edit", "WebFetch"
 SHELLS = (BASH, "PowerShell", "cmd")

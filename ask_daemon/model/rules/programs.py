@@ -5,7 +5,16 @@ from collections.abc import Sequence
 from typing import Literal
 
 # What a rule lets through that its pattern does not show.
-Risk = Literal["runs_anything", "destroys", "network", "unknown", "runs_project_code", "reads_files", "leaves_sandbox"]
+Risk = Literal[
+    "runs_anything",
+    "destroys",
+    "network",
+    "unknown",
+    "runs_project_code",
+    "reads_files",
+    "creates_files",
+    "leaves_sandbox",
+]
 
 
 def _commands(text: str) -> frozenset[tuple[str, ...]]:
@@ -30,8 +39,9 @@ _OFFERED: dict[Risk | None, frozenset[tuple[str, ...]]] = {
         """cat|head|tail|wc|grep|egrep|rg|diff|cmp|cut|nl|jq|stat|du|ls|shellcheck|sha256sum, git diff|blame,
         ruff check|format"""
     ),
+    "creates_files": _commands("mkdir|touch"),
     None: _commands(
-        """echo|pwd|true|false|sleep|which|whoami|uname|df|tr|basename|dirname|realpath|mkdir|touch,
+        """echo|pwd|true|false|sleep|which|whoami|uname|df|tr|basename|dirname|realpath,
         git status|log|show|add|ls-files|rev-parse|describe|shortlog|merge-base, git stash list, git worktree list,
         npm ls|outdated, pip list|show|freeze, cargo tree, docker ps|images, docker compose ps,
         gh pr view|list|diff|checks|status, gh issue view|list, gh run view|list"""

@@ -38,7 +38,10 @@ class _Call(NamedTuple):
 def needs_of(action: "Action", checkout: "Checkout") -> list[Need]:
     """Never empty. Raises NoRule for a call that must always be asked."""
     facts = (checkout.root, checkout.protected, checkout.leaves_sandbox, checkout.has_cdpath)
-    return _Reader(_Call(action.tool, action.input, action.cwd, *facts), checkout.real_paths.get).needs()
+    needs = _Reader(_Call(action.tool, action.input, action.cwd, *facts), checkout.real_paths.get).needs()
+    if checkout.is_planning and any(need.tool == EDIT for need in needs):
+        raise NoRule("planning")
+    return needs
 
 
 def resolve_paths(tool: str, given: Any, cwd: str, root: str, resolve: Resolve) -> dict[str, str]:
