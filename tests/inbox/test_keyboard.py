@@ -139,6 +139,7 @@ def test_typing_that_outlasts_its_ask_fires_no_shortcut_until_it_pauses(daemon, 
     press(page, "Space", "Enter")
     expect(page.locator("#confirm")).to_be_hidden()
     page.clock.run_for(1600)
+    expect(page.locator(".row.pending")).to_have_count(1)
     press(page, "k")
     page.wait_for_selector(f"[data-id='{other}']")
     expect(page.locator("#keys")).to_have_count(0)
