@@ -42,8 +42,8 @@ def end_with_the_client() -> None:
         threading.Thread(target=interrupt_when_unread, daemon=True).start()
 
 
-def briefly(work: Callable[[], object]) -> None:
-    """Do `work`, leaving it to finish in the background if it is slow. Windows cannot, and waits."""
+def briefly(work: Callable[[], object], seconds: float = BRIEF_SECONDS) -> None:
+    """Do `work`, leaving it to finish in the background after `seconds`. Windows cannot, and waits."""
     if sys.platform == "win32":
         work()
         return
@@ -51,7 +51,7 @@ def briefly(work: Callable[[], object]) -> None:
     finished, working = os.pipe()
     if os.fork():
         os.close(working)
-        select.select([finished], [], [], BRIEF_SECONDS)
+        select.select([finished], [], [], seconds)
         return
     with contextlib.suppress(BaseException):
         os.setsid()

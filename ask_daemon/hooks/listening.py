@@ -3,12 +3,13 @@
 import contextlib
 import os
 import queue
+import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
 
-from ask_daemon.hooks.lifetime import end_with_the_client
+from ask_daemon.hooks.lifetime import briefly, end_with_the_client
 from ask_daemon.hooks.link import REPLY_SECONDS, Link
 from ask_daemon.integrations.base import Json, Listener, Report
 from ask_daemon.integrations.clock import start_time
@@ -22,6 +23,19 @@ HOLDING_REPORT_SECONDS = 1
 WATCH_SECONDS = 0.5
 ABSENT_PAUSE_SECONDS = 1
 UNSENT_REPORTS = 20
+RETURN_SECONDS = 45  # the daemon would not see that a much older report is out of order
+
+
+def listen(link: Link, listener: Listener, timeout: float) -> int:
+    """The hook's exit status."""
+    listening = _Listening(link, listener)
+    if listener.deliver:
+        return listening.run(listener.deliver, timeout)
+    if sys.platform == "win32":  # the client would wait for the whole watch
+        listening.send_reports()
+    else:
+        briefly(listening.watch_only, seconds=0)
+    return 0
 
 
 class _Request:
@@ -48,7 +62,7 @@ class _Request:
         return outcome
 
 
-class Listening:
+class _Listening:
     """Unless it holds a turn, it waits through the daemon's absence, and then reports what the daemon has missed."""
 
     def __init__(self, link: Link, listener: Listener) -> None:
@@ -59,16 +73,15 @@ class Listening:
         self._has_ended = False
         self._poll: _Request | None = None
 
-    def run(self, timeout: float) -> int:
-        """The hook's exit status."""
+    def run(self, deliver: Callable[[str], int], timeout: float) -> int:
         end_with_the_client()
         deadline = time.monotonic() + timeout
-        if self._listener.holds_turn and _Request(self._send_reports).reply(HOLDING_REPORT_SECONDS) is None:
+        if self._listener.holds_turn and _Request(self.send_reports).reply(HOLDING_REPORT_SECONDS) is None:
             return 0
         while (left := deadline - time.monotonic()) > 0:
             self._watch()
             try:
-                self._send_reports()
+                self.send_reports()
                 if self._has_ended:
                     break
                 reply = self._next_reply(left)
@@ -78,17 +91,32 @@ class Listening:
                 time.sleep(ABSENT_PAUSE_SECONDS)
                 continue
             if reply and reply["messages"]:
-                return self._deliver("\n\n".join(reply["messages"]))
-            if (reply and reply["done"]) or (self._listener.gives_way and self._listener.gives_way()):
+                return self._deliver(deliver, "\n\n".join(reply["messages"]))
+            if (reply and reply["done"]) or self._gives_way():
                 break
         return 0
+
+    def watch_only(self) -> None:
+        while not self._gives_way():
+            self._watch()
+            with contextlib.suppress(Unreachable):
+                self.send_reports()
+            time.sleep(WATCH_SECONDS)
+        deadline = time.monotonic() + RETURN_SECONDS
+        while self._unsent and time.monotonic() < deadline:
+            time.sleep(ABSENT_PAUSE_SECONDS)
+            with contextlib.suppress(Unreachable):
+                self.send_reports()
+
+    def _gives_way(self) -> bool:
+        return bool(self._listener.gives_way and self._listener.gives_way())
 
     def _watch(self) -> None:
         if not self._has_ended and self._listener.watch and (report := self._listener.watch()):
             self._unsent.append(report)
             self._has_ended = report.state == "ended"
 
-    def _send_reports(self) -> Json:
+    def send_reports(self) -> Json:
         while self._unsent:
             self._link.report(self._unsent[0])
             self._unsent.popleft()
@@ -115,13 +143,13 @@ class Listening:
             self._files.write("listener", {"started": start_time()})
         return True
 
-    def _deliver(self, text: str) -> int:
+    def _deliver(self, deliver: Callable[[str], int], text: str) -> int:
         status, receipt = 0, {"listener": self._name, "at": time.time()}
         self._watch()
         try:
             if self._has_ended:
                 raise AskdError("The agent had ended.")
-            status = self._listener.deliver(text)
+            status = deliver(text)
         except (AskdError, OSError) as error:
             receipt["error"] = str(error)[:2000]
         with contextlib.suppress(DaemonError):

@@ -7,8 +7,8 @@ import sys
 from typing import NamedTuple
 
 from ask_daemon.config import textfile
+from ask_daemon.hooks.lifetime import briefly
 from ask_daemon.integrations.base import (
-    DETACHED_FROM,
     HOOK_WAIT_SECONDS,
     CallEnded,
     Hooks,
@@ -17,7 +17,6 @@ from ask_daemon.integrations.base import (
     Prompt,
     Report,
     Step,
-    Watch,
 )
 from ask_daemon.integrations.checking import CHECK_KEY
 from ask_daemon.integrations.session_files import SessionFiles
@@ -51,11 +50,6 @@ def run(name: str, hooks: Hooks, flags: Flags, timeout: float = HOOK_WAIT_SECOND
             if not hooks.find(event, flags.role):
                 raise Invalid(f"askd has no hook for this event{f' with --role {flags.role}' if flags.role else ''}.")
             check.reply(name, url, token)
-            return 0
-        if (hook := hooks.find(event, flags.role)) and hook.detached and DETACHED_FROM not in event:
-            from ask_daemon.hooks.detach import detach
-
-            detach(event)
             return 0
         if isinstance(cwd := event.get("cwd"), str):
             with contextlib.suppress(OSError, ValueError):  # the agent may have deleted it
@@ -96,7 +90,7 @@ def _with_daemon(
         link = Link(name, origin, url, token)
     try:
         if not isinstance(step, Prompt):
-            return _follow(link, step, timeout) if origin.session else 0
+            return _follow(link, step, hooks.always_waits, timeout) if origin.session else 0
         from ask_daemon.hooks.asking import ask
 
         ask(link, step, cwd, root, timeout)
@@ -107,27 +101,20 @@ def _with_daemon(
     return 0
 
 
-def _follow(link: "Link", step: Report | Listener | CallEnded | Watch, timeout: float) -> int:
-    if isinstance(step, Watch):
-        from ask_daemon.hooks.detach import send_reports
-
-        send_reports(link, step)
-        return 0
+def _follow(link: "Link", step: Report | Listener | CallEnded, always_waits: bool, timeout: float) -> int:
     if isinstance(step, Listener):
-        from ask_daemon.hooks.listening import Listening
+        from ask_daemon.hooks.listening import listen
 
-        return Listening(link, step).run(timeout)
-    if isinstance(step, Report) and step.state != "ended":
-        link.report(step)
-        return 0
-    # Clients wait for these two hooks.
-    from ask_daemon.hooks.lifetime import briefly
-
-    if isinstance(step, Report):
+        return listen(link, step, timeout)
+    if isinstance(step, CallEnded):
+        briefly(lambda: _report_call(link, step))
+    elif step.state == "ended":  # every client waits for this hook
         SessionFiles(link.origin.session or "").clear()
         briefly(lambda: link.report(step))
+    elif always_waits:
+        briefly(lambda: link.report(step))
     else:
-        briefly(lambda: _report_call(link, step))
+        link.report(step)
     return 0
 
 

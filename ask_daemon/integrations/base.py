@@ -1,7 +1,7 @@
 """The description of a client: its names, its limits, its config and its hooks."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -10,7 +10,6 @@ SERVER = "askd"
 OWNER_TOOLS = ("ask_user", "ask_status", "ask_cancel", "ask_templates")
 HOURS = 3600
 HOOK_WAIT_SECONDS = 20 * 24 * HOURS  # clients keep a timeout in milliseconds, in 31 bits
-DETACHED_FROM = "askd_client_pid"  # a key that a detached hook finds in its event
 
 Json = dict[str, Any]
 State = Literal["working", "waiting", "idle", "ended"]
@@ -108,7 +107,8 @@ class Listener(NamedTuple):
     """A wait for the person's next message. It lasts until a later one takes its place, or the agent ends."""
 
     # Hands the text to the client, and returns the hook's exit status. It raises `AskdError` or `OSError` if it cannot.
-    deliver: Callable[[str], int]
+    # With None it takes no message, and only watches, in the background.
+    deliver: Callable[[str], int] | None
     report: Report | None = None  # sent first
     holds_turn: bool = False  # the client waits for the hook, so it listens only while the person is away
     name: str | None = None  # a later hook with the same name is given the messages that this one did not deliver
@@ -127,18 +127,12 @@ class CallEnded(NamedTuple):
     ask_id: str | None = None  # of that prompt
 
 
-class Watch(NamedTuple):
-    """Reports that come over time, about an agent that no `Listener` can follow. Its hook must be `detached`."""
-
-    reports: Iterable[Report]
-
-
-Step = Prompt | Report | Listener | CallEnded | Watch
+Step = Prompt | Report | Listener | CallEnded
 
 
 def parent_origin(event: Json) -> Origin:
     """For a client that runs its hooks from the process that has its terminal."""
-    return Origin(text_in(event, "session_id"), event.get(DETACHED_FROM) or os.getppid(), os.environ)
+    return Origin(text_in(event, "session_id"), os.getppid(), os.environ)
 
 
 def text_in(event: Json, key: str) -> str | None:
@@ -153,7 +147,6 @@ class Hook(NamedTuple):
     timeout: int = HOOK_WAIT_SECONDS + 120  # the client's, in seconds; longer, so that a hook ends by itself
     options: Mapping[str, object] = {}  # more keys for its entry, such as "async"
     is_written: bool = True  # by `askd install`; if not, it serves older entries and the user's own
-    detached: bool = False  # for a client that waits for every hook: it goes on in a process of its own
 
 
 class Hooks(NamedTuple):
@@ -164,6 +157,7 @@ class Hooks(NamedTuple):
     uses_git_bash: bool = False  # to run hooks on Windows
     off_switch: tuple[tuple[str, ...], bool] | None = None  # the keys and value in `file` that turn every hook off
     needs_trust: bool = False  # which the user's config records under "hooks.state"
+    always_waits: bool = False  # it has no way to run a hook in the background
     timeout_per_second: int = 1
     origin: Callable[[Json], Origin] = parent_origin
     # For a client that has plugins in place of hooks: the script that runs `askd hook`, and is copied to `file`.

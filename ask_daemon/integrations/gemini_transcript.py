@@ -6,11 +6,10 @@ import time
 from collections.abc import Iterator
 from datetime import datetime
 
-from ask_daemon.integrations.base import Json, Report, text_in
+from ask_daemon.integrations.base import Json, Listener, Report, text_in
 from ask_daemon.integrations.transcripts import Transcript
 
 TAIL_BYTES = 4 * 1024 * 1024
-POLL_SECONDS = 0.5
 QUIET_SECONDS = 2  # a message's tool calls are recorded just after its text
 
 
@@ -20,17 +19,6 @@ def time_of(record: Json) -> float | None:
     return None
 
 
-class Records:
-    """Those of a transcript, from the time of a hook's event on."""
-
-    def __init__(self, event: Json) -> None:
-        self.since, self.path = time_of(event) or time.time(), text_in(event, "transcript_path") or ""
-        self._transcript = Transcript(self.path, TAIL_BYTES)
-
-    def new(self) -> Iterator[Json]:
-        return (record for record in self._transcript.new_entries("timestamp") if (time_of(record) or 0) >= self.since)
-
-
 def last_message(event: Json, whole_turn: str) -> str:
     """AfterAgent has all that the model said since the prompt, even before a reply from askd."""
     entries = Transcript(text_in(event, "transcript_path") or "", TAIL_BYTES).new_entries('"gemini"')
@@ -38,36 +26,62 @@ def last_message(event: Json, whole_turn: str) -> str:
     return last if last and whole_turn.rstrip().endswith(last.rstrip()) else whole_turn
 
 
-def turn_reports(start: Report, records: Records, client_pid: int) -> Iterator[Report]:
+class _Watch:
+    """Follows the transcript from a hook's event on, until it has one report to make or the client has gone."""
+
+    def __init__(self, event: Json) -> None:
+        self._since, self._path = time_of(event) or time.time(), text_in(event, "transcript_path") or ""
+        self._transcript = Transcript(self._path, TAIL_BYTES)
+        self._client_pid = os.getppid()
+        self._is_over = False
+
+    def after(self, report: Report) -> Listener:
+        return Listener(None, report, watch=self._changes, gives_way=lambda: self._is_over)
+
+    def _changes(self) -> Report | None:
+        records = self._transcript.new_entries("timestamp")
+        report = self._outcome(record for record in records if (time_of(record) or 0) >= self._since)
+        self._is_over = bool(report) or not (_is_running(self._client_pid) and os.path.isfile(self._path))
+        return report
+
+    def _outcome(self, records: Iterator[Json]) -> Report | None:
+        raise NotImplementedError
+
+
+class TurnWatch(_Watch):
     """Until the turn ends."""
-    yield start
-    last: Json = {}
-    for _ in _polls(records, client_pid):
-        for last in records.new():
-            if ending := _ending(last):
-                yield ending
-                return
-        at = time_of(last) or 0
-        if last.get("type") == "gemini" and not last.get("toolCalls") and time.time() - at > QUIET_SECONDS:
-            yield Report("idle", alone=True, at=at)  # AfterAgent has said so, unless the daemon was away
-            return
 
+    def __init__(self, event: Json) -> None:
+        super().__init__(event)
+        self._last: Json = {}
 
-def dialog_reports(start: Report, records: Records, client_pid: int) -> Iterator[Report]:
-    """Until the dialog has gone. Nothing is recorded until an allowed call ends, but a command shows as a process."""
-    earlier = _commands(client_pid)
-    yield start
-    for _ in _polls(records, client_pid):
-        for record in records.new():
+    def _outcome(self, records: Iterator[Json]) -> Report | None:
+        for record in records:
             if ending := _ending(record):
-                yield ending._replace(finished=False)  # the turn's watch tells the person
-                return
+                return ending
+            self._last = record
+        at = time_of(self._last) or 0
+        if self._last.get("type") == "gemini" and not self._last.get("toolCalls") and time.time() - at > QUIET_SECONDS:
+            return Report("idle", alone=True, at=at)  # AfterAgent has said so, unless the daemon was away
+        return None
+
+
+class DialogWatch(_Watch):
+    """Until the dialog has gone. Nothing is recorded until an allowed call ends, but a command shows as a process."""
+
+    _earlier: set[int] | None = None
+
+    def _outcome(self, records: Iterator[Json]) -> Report | None:
+        for record in records:
+            if ending := _ending(record):
+                return ending._replace(finished=False)  # the turn's watch tells the person
             if record.get("type") == "user":  # the results of the calls
-                yield Report("working", at=time_of(record))
-                return
-        if _commands(client_pid) - earlier:
-            yield Report("working", at=records.since + 0.001)  # so that it overtakes no later report
-            return
+                return Report("working", at=time_of(record))
+        commands = _commands(self._client_pid)
+        if self._earlier is None:
+            self._earlier = commands
+        # With this time it overtakes no later report.
+        return Report("working", at=self._since + 0.001) if commands - self._earlier else None
 
 
 def _ending(record: Json) -> Report | None:
@@ -79,14 +93,12 @@ def _ending(record: Json) -> Report | None:
     return None
 
 
-def _polls(records: Records, client_pid: int) -> Iterator[None]:
+def _is_running(pid: int) -> bool:
     import psutil
 
     with contextlib.suppress(psutil.Error):
-        client = psutil.Process(client_pid)
-        while client.is_running() and client.status() != psutil.STATUS_ZOMBIE and os.path.isfile(records.path):
-            yield
-            time.sleep(POLL_SECONDS)
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 def _commands(client_pid: int) -> set[int]:

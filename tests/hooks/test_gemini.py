@@ -9,7 +9,7 @@ import pytest
 from tests.support.agents import listed
 from tests.support.waiting import until
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="its watchers would hold the transcript open")
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="a hook cannot go on in the background there")
 
 
 def now():

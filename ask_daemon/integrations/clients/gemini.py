@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 
 from ask_daemon.integrations.base import (
-    DETACHED_FROM,
     OWNER_TOOLS,
     SERVER,
     AllowList,
@@ -19,11 +18,10 @@ from ask_daemon.integrations.base import (
     Report,
     Timeout,
     WaitBudget,
-    Watch,
     text_in,
 )
 from ask_daemon.integrations.folders import from_variable
-from ask_daemon.integrations.gemini_transcript import Records, dialog_reports, last_message, time_of, turn_reports
+from ask_daemon.integrations.gemini_transcript import DialogWatch, TurnWatch, last_message, time_of
 from ask_daemon.integrations.prompts import REPORT_SECONDS
 
 _NO_TEXT = "[no response text]"
@@ -34,23 +32,23 @@ def _file(project: Path | None) -> Path:
     return (project or from_variable("GEMINI_CLI_HOME", Path.home())) / ".gemini/settings.json"
 
 
-def _read_start(event: Json) -> Watch:
-    return Watch([Report("idle", alone=True, at=time_of(event))])
+def _read_start(event: Json) -> Report:
+    return Report("idle", alone=True, at=time_of(event))
 
 
 def _read_end(event: Json) -> Report:
     return Report("ended", at=time_of(event))
 
 
-def _read_prompt(event: Json) -> Watch:
+def _read_prompt(event: Json) -> Listener:
     start = Report("working", prompt=text_in(event, "prompt"), alone=True, at=time_of(event))
-    return Watch(turn_reports(start, Records(event), event[DETACHED_FROM]))
+    return TurnWatch(event).after(start)
 
 
-def _read_notification(event: Json) -> Watch | None:
+def _read_notification(event: Json) -> Listener | None:
     if event.get("notification_type") != "ToolPermission":
         return None
-    return Watch(dialog_reports(Report("waiting", at=time_of(event)), Records(event), event[DETACHED_FROM]))
+    return DialogWatch(event).after(Report("waiting", at=time_of(event)))
 
 
 def _read_turn_end(event: Json) -> Report | Listener:
@@ -101,14 +99,15 @@ CLIENT = Integration(
     hooks=Hooks(
         _file,
         (
-            Hook("SessionStart", _read_start, timeout=REPORT_SECONDS, detached=True),
-            Hook("BeforeAgent", _read_prompt, timeout=REPORT_SECONDS, detached=True),
-            Hook("Notification", _read_notification, timeout=REPORT_SECONDS, detached=True),
+            Hook("SessionStart", _read_start, timeout=REPORT_SECONDS),
+            Hook("BeforeAgent", _read_prompt, timeout=REPORT_SECONDS),
+            Hook("Notification", _read_notification, timeout=REPORT_SECONDS),
             Hook("AfterAgent", _read_turn_end),
             Hook("SessionEnd", _read_end, timeout=REPORT_SECONDS),
         ),
         note="Its permission dialogs stay in its terminal, and the inbox shows that it waits there.",
         project_variable="GEMINI_PROJECT_DIR",
+        always_waits=True,
         timeout_per_second=1000,
         off_switch=(("hooksConfig", "enabled"), False),
     ),
