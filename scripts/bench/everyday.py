@@ -55,31 +55,41 @@ def start_up(rig: Rig, baseline: Callable[[], Client]) -> Iterator[Figure]:
     yield Figure("Default `tools/list`", f"{len(first.tool_list):,} bytes", "5,000 bytes", len(first.tool_list) <= 5000)
 
 
-def memory_and_idling(rig: Rig, baseline: Callable[[], Client]) -> Iterator[Figure]:
-    with contextlib.ExitStack() as stack:
-        servers = [stack.enter_context(contextlib.closing(baseline())) for _ in range(10)]
-        floor = megabytes([psutil.Process(server.process.pid) for server in servers], "pss")
-    yield Figure("Baseline: ten servers, PSS", f"{floor:.0f} MB")
-
+@contextlib.contextmanager
+def _ten_shims_and_a_tab(rig: Rig) -> Iterator[list[psutil.Process]]:
     with contextlib.ExitStack() as stack:
         clients = [stack.enter_context(contextlib.closing(rig.shim())) for _ in range(10)]
         for client in clients:
             client.ask("Idle?", wait=False, context="```python\nprint('highlighted')\n```")
             client.read()
-        shims = [psutil.Process(client.process.pid) for client in clients]
-        everything = [*shims, rig.daemon]
         page = launch(stack.enter_context(sync_playwright())).new_page()
         page.goto(rig.command("open", "--print"))
         page.get_by_text("Idle?").first.wait_for()
-
         time.sleep(2)
+        yield [psutil.Process(client.process.pid) for client in clients]
+
+
+def memory(rig: Rig, baseline: Callable[[], Client]) -> Iterator[Figure]:
+    with contextlib.ExitStack() as stack:
+        servers = [stack.enter_context(contextlib.closing(baseline())) for _ in range(10)]
+        floor = megabytes([psutil.Process(server.process.pid) for server in servers], "pss")
+    yield Figure("Baseline: ten servers, PSS", f"{floor:.0f} MB")
+
+    with _ten_shims_and_a_tab(rig) as shims:
+        rss, total = max(megabytes([shim], "rss") for shim in shims), megabytes([*shims, rig.daemon], "pss")
+        daemon_rss = megabytes([rig.daemon], "rss")
+    yield Figure("Shim RSS", f"{rss:.1f} MB", "20 MB", rss <= 20)
+    yield Figure("Daemon RSS", f"{daemon_rss:.0f} MB")
+    value = f"{total:.0f} MB, {total / floor:.2f} × baseline"
+    yield Figure("Ten shims and the daemon, PSS", value, "0.5 × baseline", total <= 0.5 * floor)
+
+
+def idling(rig: Rig) -> Iterator[Figure]:
+    with _ten_shims_and_a_tab(rig) as shims:
+        everything = [*shims, rig.daemon]
         before = sum(sum(process.cpu_times()[:2]) for process in everything)
         time.sleep(IDLE_SECONDS)
         idle = (sum(sum(process.cpu_times()[:2]) for process in everything) - before) / IDLE_SECONDS
-        rss, total = max(megabytes([shim], "rss") for shim in shims), megabytes(everything, "pss")
-    yield Figure("Shim RSS", f"{rss:.1f} MB", "20 MB", rss <= 20)
-    value = f"{total:.0f} MB, {total / floor:.2f} × baseline"
-    yield Figure("Ten shims and the daemon, PSS", value, "0.6 × baseline", total <= 0.6 * floor)
     yield Figure("Idle, ten shims and a tab", f"{idle:.3%} of a core", "0.1%", idle < 0.001)
 
 

@@ -59,6 +59,7 @@ class Rig:
         self.programs, self.home = programs, home
         quiet = {"ASKD_AUTO_OPEN_BROWSER": "false", "ASKD_NOTIFICATION": "false"}
         own = {name: value for name, value in os.environ.items() if not name.startswith("ASKD_")}
+        own.pop("PYTHONDONTWRITEBYTECODE", None)  # every start would compile whatever the installer has not
         self.environ = own | quiet | {"ASKD_HOME": str(home), "ASKD_PORT": "0"}
         self._http: http.client.HTTPConnection | None = None
 
@@ -111,8 +112,9 @@ class Rig:
 @contextlib.contextmanager
 def scratch_askd(programs: Path, parent: Path) -> Iterator[Rig]:
     """Under `parent`, since the system's temporary folder may be in memory, where a flush is free."""
-    with tempfile.TemporaryDirectory(dir=parent) as home:
-        rig = Rig(programs, Path(home))
+    with tempfile.TemporaryDirectory(dir=parent) as folder:
+        (home := Path(folder, "home")).mkdir()
+        rig = Rig(programs, home)
         try:
             yield rig
         finally:
