@@ -1,7 +1,11 @@
 """The entry point of `askd`."""
 
+import contextlib
 import io
+import os
 import sys
+
+from ask_shim import openssl
 
 _HOOK_FLAGS = {"--home": "home", "--role": "role", "--url": "url", "--token-file": "token_file"}
 
@@ -14,6 +18,8 @@ def main() -> None:
         case ["hook", name, *words] if len(words) % 2 == 0 and _HOOK_FLAGS.keys() >= set(words[::2]):
             flags = zip(words[::2], words[1::2], strict=True)
             _exit_with_hook(name, {_HOOK_FLAGS[flag]: value for flag, value in flags})
+        case ["list" | "agents", *_] if not os.environ.get("ASKD_URL"):
+            openssl.block()
     from ask_daemon.cli.group import run
 
     sys.exit(run())
@@ -25,7 +31,13 @@ def _exit_with_hook(name: str, flags: dict[str, str]) -> None:
     from ask_daemon.hooks.run import Flags, run
 
     if (client := integrations.load(name)) and client.hooks:
-        sys.exit(run(client.name, client.hooks, Flags(**flags)))
+        if not (flags.get("url") or os.environ.get("ASKD_URL")):
+            openssl.block()
+        status = run(client.name, client.hooks, Flags(**flags))
+        for stream in (sys.stdout, sys.stderr):
+            with contextlib.suppress(OSError):  # the client may have gone
+                stream.flush()
+        os._exit(status)  # the client would wait while Python takes its modules apart
 
 
 def __getattr__(name: str) -> object:

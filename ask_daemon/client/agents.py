@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
-from ask_daemon.model.base import shorten
 from ask_daemon.model.errors import Invalid, NotFound
+from ask_daemon.model.text import shorten
 from ask_daemon.render.agents import entry_label
 
 MOST_LISTED = 10

@@ -7,7 +7,6 @@ import sys
 from typing import NamedTuple
 
 from ask_daemon.config import textfile
-from ask_daemon.hooks.lifetime import briefly
 from ask_daemon.integrations.base import (
     HOOK_WAIT_SECONDS,
     CallEnded,
@@ -102,6 +101,8 @@ def _with_daemon(
 
 
 def _follow(link: "Link", step: Report | Listener | CallEnded, always_waits: bool, timeout: float) -> int:
+    from ask_daemon.hooks.lifetime import briefly
+
     if isinstance(step, Listener):
         from ask_daemon.hooks.listening import listen
 

@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
+from ask_daemon.model.text import shorten as shorten
+
 
 class Value(BaseModel):
     """Immutable, and camelCase in JSON."""
@@ -16,12 +18,6 @@ class Value(BaseModel):
 
 def iso_time(timestamp: float) -> str:
     return datetime.fromtimestamp(timestamp, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-
-
-def shorten(text: str, width: int) -> str:
-    """`text` on one line of at most `width` characters."""
-    line = " ".join(text[: width * 8].split())
-    return line if len(line) <= width else line[: width - 1].rstrip() + "…"
 
 
 def utf16_length(text: str) -> int:

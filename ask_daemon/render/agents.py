@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ask_daemon import integrations
-from ask_daemon.model.agents import AgentStatus
-from ask_daemon.model.ask import Agent
-from ask_daemon.model.base import shorten
+from ask_daemon.model.text import shorten
+
+if TYPE_CHECKING:  # the list commands load this module, and pydantic would triple their time
+    from ask_daemon.model.agents import AgentStatus
+    from ask_daemon.model.ask import Agent
 
 EXCERPT_CHARACTERS = 300
+PART_CHARACTERS = 40
 _MARKUP = re.compile(r"^ *(#+ |> |```.*)|\*\*", re.MULTILINE)
 
 
@@ -18,34 +21,37 @@ def client_title(name: str) -> str:
     return known.title if known else name
 
 
-def agent_label(agent: Agent, longest: int = 40) -> str:
+def agent_label(agent: "Agent", longest: int = PART_CHARACTERS) -> str:
     """For the owner alone, since the title is the start of their prompt. Other people get `client_title`.
 
     Each part is cut by itself, so that a long one cannot push out the rest.
     """
-    parts = (agent.title, client_title(agent.name), agent.project, agent.branch, agent.host and f"@{agent.host}")
+    return _label(agent.name, vars(agent), longest)
+
+
+def _label(client: str, facts: Mapping[str, Any], longest: int = PART_CHARACTERS) -> str:
+    title, project, branch, host = map(facts.get, ("title", "project", "branch", "host"))
+    parts = (title, client_title(client), project, branch, host and f"@{host}")
     return " · ".join(shorten(part, longest) for part in parts if part)
 
 
 def who(ask: Mapping[str, Any]) -> str:
     """Who asks, and of whom, for an ask as the HTTP API lists it."""
-    agent = Agent.model_validate(ask["agent"])
-    names = agent_label(agent) + ("" if agent.verified else " (unverified)")
+    agent = ask["agent"]
+    names = _label(agent["name"], agent) + ("" if agent.get("verified", True) else " (unverified)")
     return f"{names} → {', '.join(ask['recipients'])}" if ask.get("recipients") else names
 
 
 def entry_label(entry: Mapping[str, Any]) -> str:
     """Of an agent as the HTTP API lists it."""
-    return agent_label(
-        Agent(name=entry["client"], **{key: entry[key] for key in ("title", "project", "branch", "host")})
-    )
+    return _label(entry["client"], entry)
 
 
 def entry_state(entry: Mapping[str, Any]) -> str:
     return _shown_state(entry["state"], bool(entry["asks"]), entry["reportsState"])
 
 
-def shown_state(status: AgentStatus) -> str:
+def shown_state(status: "AgentStatus") -> str:
     return _shown_state(status.state.value, bool(status.ask_ids), status.record.reported_at is not None)
 
 

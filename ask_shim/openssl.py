@@ -1,0 +1,10 @@
+"""Doing without OpenSSL, which `http.client` and `hmac` would load."""
+
+import sys
+from importlib.util import find_spec
+
+
+def block() -> None:
+    """It would be a quarter of a shim's memory. Loopback needs no TLS, and Python has a SHA-256 of its own."""
+    if find_spec("_sha2") or find_spec("_sha256"):  # some distributions build Python without it
+        sys.modules.update(dict.fromkeys(("ssl", "_hashlib")))  # type: ignore[arg-type]  # None blocks an import

@@ -1,0 +1,58 @@
+"""What the hooks and the list commands may load. Imports are most of their time."""
+
+import json
+import sys
+
+import pytest
+
+HOOK = (
+    *("ask_shim", "ask_daemon.cli.main", "ask_daemon.hooks", "ask_daemon.integrations", "ask_daemon.config.textfile"),
+    *("ask_daemon.model.errors", "ask_daemon.model.results"),
+)
+SLOW = {"_ssl", "asyncio", "logging", "sqlite3", "subprocess"}
+CALL = {"session_id": "s", "tool_name": "Bash", "tool_input": {"command": "make clean"}}
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="other systems need psutil or ctypes too")
+
+
+def loaded(askd, *arguments, event=None):
+    """The modules that it adds to a bare interpreter's, and its output."""
+    ran = askd.run(*arguments, input=json.dumps(event), env={"PYTHONVERBOSE": "1"})
+    assert ran.returncode == 0, ran.stderr[-2000:]
+    after_start = ran.stderr.partition("import 'site'")[2].splitlines()
+    modules = {line.split("'")[1] for line in after_start if line.startswith("import '")}
+    assert "ask_daemon.cli.main" in modules
+    return modules, ran.stdout
+
+
+def beyond(modules, allowed):
+    """Those that are slow, or neither the standard library's nor allowed. A package counts with its modules."""
+    others = {name for name in modules if name.partition(".")[0] not in sys.stdlib_module_names}
+    fits = {name for name in others for ok in allowed if f"{name}.".startswith(f"{ok}.") or ok.startswith(f"{name}.")}
+    return (others - fits) | (modules & SLOW)
+
+
+@pytest.mark.parametrize("client", ["claude-code", "codex"])
+def test_a_hook_loads_no_library(askd, client):
+    askd.start()
+    (askd.project / ".git").mkdir(exist_ok=True)
+
+    def hook(name, *flags):
+        return loaded(askd, "hook", client, *flags, event=CALL | {"hook_event_name": name, "cwd": str(askd.project)})
+
+    modules, _ = hook("UserPromptSubmit")
+    allowed = HOOK if client == "claude-code" else (*HOOK, "ask_daemon.model.rules")
+    assert beyond(modules, allowed) == set() and "http.client" in modules
+    modules, _ = hook("PostToolUse")
+    assert beyond(modules, allowed) == set() and "socket" not in modules
+
+    (askd.root / "event.json").write_text(
+        json.dumps(CALL | {"hook_event_name": "PermissionRequest", "cwd": str(askd.project)})
+    )
+    with (askd.root / "event.json").open() as given:
+        askd.begin("hook", client, stdin=given)
+    answer = {"answers": [{"id": "q1", "approved": True}], "remember": {"scope": "project"}}
+    assert askd.owner("POST", f"/api/v1/asks/{askd.waiting()}/answer", answer).status == 200
+    for flags in ((), ("--role", "ask")):
+        modules, output = hook("PermissionRequest", *flags)
+        assert beyond(modules, (*HOOK, "ask_daemon.model.rules")) == set() and '"allow"' in output
