@@ -5,9 +5,11 @@ import json
 import math
 import os
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from ask_daemon.hooks.files import permission_request
+from ask_daemon.hooks.lifetime import Dismissed, defer_dismissal, end_with_the_client
 from ask_daemon.hooks.link import REPLY_SECONDS, RETRY_PAUSE_SECONDS, Link
 from ask_daemon.integrations.base import Json, Prompt, Report, ToolCall
 from ask_daemon.integrations.session_files import SessionFiles
@@ -22,11 +24,12 @@ UNSEEN_SECONDS = 30  # for the person to open an inbox, if askd could not
 
 def ask(link: Link, prompt: Prompt, cwd: str, root: Path | None, timeout: float) -> None:
     session_files = SessionFiles(link.origin.session or "")
+    was_dismissed = defer_dismissal()
     result = _open(link, prompt, cwd, root)
     if result["status"] == "open":
         if prompt.call_key:  # for the hook that hears of the call, if it runs
             session_files.write(prompt.call_key, {"ask": result["id"]})
-        result = _wait(link, prompt, result, timeout)
+        result = _wait(link, prompt, result, timeout, was_dismissed)
     if result["status"] == "answered":
         if prompt.call_key and result["answers"][0].get("approved"):
             session_files.remove(prompt.call_key)
@@ -59,15 +62,15 @@ def _open(link: Link, prompt: Prompt, cwd: str, root: Path | None) -> Json:
         return link.request("POST", route, body, OPENING_SECONDS)
 
 
-def _wait(link: Link, prompt: Prompt, result: Json, timeout: float) -> Json:
+def _wait(link: Link, prompt: Prompt, result: Json, timeout: float, was_dismissed: Callable[[], bool]) -> Json:
     """The ask's last result. Giving up withdraws it."""
-    from ask_daemon.hooks.lifetime import Dismissed, end_with_the_client
-
     path, deadline = f"/api/v1/asks/{result['id']}", time.monotonic() + timeout
     withdrawal, heard_at, unseen_until = f"{path}/cancel", time.monotonic(), math.inf
     settling = f"/api/v1/agent/asks/{result['id']}/settled"
     try:
         end_with_the_client()
+        if was_dismissed():
+            raise Dismissed
         while (now := time.monotonic()) < deadline:
             if prompt.settled_in_client and prompt.settled_in_client():
                 withdrawal = settling

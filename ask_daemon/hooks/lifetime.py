@@ -14,6 +14,13 @@ class Dismissed(KeyboardInterrupt):
     """The client has told the hook to end."""
 
 
+def defer_dismissal() -> Callable[[], bool]:
+    """For the time in which an ask may exist but its id is unknown. The function returned says whether one came."""
+    received: list[int] = []
+    signal.signal(signal.SIGTERM, lambda number, _: received.append(number))
+    return lambda: bool(received)
+
+
 def end_with_the_client() -> None:
     """From now on, `Dismissed` is raised on a signal, and KeyboardInterrupt if the client dies."""
     import threading
