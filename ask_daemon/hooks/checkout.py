@@ -29,6 +29,7 @@ def checkout_of(call: ToolCall, cwd: str, project: Path) -> Json | None:
             "realPaths": real_paths,
             "protected": _protected(root, repository, files) if files else [],
             "leavesSandbox": call.leaves_sandbox,
+            "isPlanning": call.is_planning,
             "hasCdpath": bool(os.environ.get("CDPATH")),
         }
     return None

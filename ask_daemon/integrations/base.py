@@ -51,6 +51,7 @@ class ToolCall(NamedTuple):
     input: Any
     leaves_sandbox: bool = False  # for a client that does not say so in the input
     is_in_cwd: bool = True  # false if it may act in a folder that the hook is not told of
+    is_planning: bool = False  # the client is in plan mode
 
 
 class Accepts(NamedTuple):

@@ -42,7 +42,8 @@ def read_permission_request(event: Json) -> Prompt | None:
             lines.append(f"The user approved this call with a note: {text}")
         return Note(_call_key(event, call or given), "\n\n".join(lines)) if lines else None
 
-    return Prompt(ToolCall(tool, given), decide, call_key=_call_key(event, given), note=note)
+    subject = ToolCall(tool, given, is_planning=event.get("permission_mode") == "plan")
+    return Prompt(subject, decide, call_key=_call_key(event, given), note=note)
 
 
 def read_call_end(event: Json) -> CallEnded:

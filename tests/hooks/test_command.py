@@ -264,3 +264,17 @@ def test_the_installed_line_runs_in_a_shell_and_finds_its_home(shared, tmp_path,
     hook.stdin.close()
     shared.answer(shared.waiting("Bash: odd"), approved=True)
     assert b'"allow"' in hook.stdout.read()
+
+
+def test_an_edit_in_plan_mode_is_asked_whatever_the_rules(askd):
+    askd.start()
+    write = {"tool_name": "Write", "tool_input": {"file_path": str(askd.project / "a.py"), "content": "x"}}
+    event = BASH | write | {"cwd": str(askd.project)}
+    begin(askd, event)
+    answer = {"answers": [{"id": "q1", "approved": True}], "remember": {"scope": "project"}}
+    assert askd.owner("POST", f"/api/v1/asks/{askd.waiting()}/answer", answer).status == 200
+    assert '"allow"' in askd.run("hook", "claude-code", input=json.dumps(event)).stdout
+
+    hook, _ = begin(askd, event | {"permission_mode": "plan"})
+    askd.answer(askd.waiting(), approved=False)
+    assert '"deny"' in hook.communicate(timeout=PATIENCE)[0]

@@ -41,10 +41,9 @@ def test_a_hook_loads_no_library(askd, client):
         return loaded(askd, "hook", client, *flags, event=CALL | {"hook_event_name": name, "cwd": str(askd.project)})
 
     modules, _ = hook("UserPromptSubmit")
-    allowed = HOOK if client == "claude-code" else (*HOOK, "ask_daemon.model.rules")
-    assert beyond(modules, allowed) == set() and "http.client" in modules
+    assert beyond(modules, HOOK) == set() and "http.client" in modules
     modules, _ = hook("PostToolUse")
-    assert beyond(modules, allowed) == set() and "socket" not in modules
+    assert beyond(modules, HOOK) == set() and "socket" not in modules
 
     (askd.root / "event.json").write_text(
         json.dumps(CALL | {"hook_event_name": "PermissionRequest", "cwd": str(askd.project)})

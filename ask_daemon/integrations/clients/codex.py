@@ -23,7 +23,6 @@ from ask_daemon.integrations.base import (
     text_in,
 )
 from ask_daemon.integrations.calls import PATCH_TOOL
-from ask_daemon.integrations.codex_patches import applies_in_cwd
 from ask_daemon.integrations.folders import from_variable
 from ask_daemon.integrations.prompts import ASYNC, REPORT_SECONDS, WAITING, read_call_end, read_permission_request
 
@@ -38,12 +37,16 @@ def _read_permission_request(event: Json) -> Prompt | None:
     prompt, given = prompt._replace(hides_own_prompt=True), event["tool_input"]
     if not isinstance(given, dict):
         return prompt
+    call = prompt.subject
+    assert isinstance(call, ToolCall)
     if event["tool_name"] == PATCH_TOOL:
-        return prompt._replace(subject=ToolCall(PATCH_TOOL, given, is_in_cwd=applies_in_cwd(event)))
+        from ask_daemon.integrations.codex_patches import applies_in_cwd
+
+        return prompt._replace(subject=call._replace(is_in_cwd=applies_in_cwd(event)))
     if event["tool_name"] == "Bash":
         # It calls every shell so. It sends no sandbox flag, but a description is its reason for leaving the sandbox.
         shell = "PowerShell" if sys.platform == "win32" else "Bash"
-        return prompt._replace(subject=ToolCall(shell, given, leaves_sandbox=bool(given.get("description"))))
+        return prompt._replace(subject=call._replace(tool=shell, leaves_sandbox=bool(given.get("description"))))
     return prompt
 
 
