@@ -141,7 +141,11 @@ def open_inbox(ask_id: str | None, print_only: bool, base: str | None, qr: bool,
 def _open_in_browser(link: str) -> bool:
     variables = desktop.variables()
     folder = Path(Places().runtime_folder) if current_config().current.redirect_file else None
-    for command in browser.commands(link, variables, folder):
+    try:
+        commands = browser.commands(link, variables, folder)
+    except OSError:  # on a full disk, the link can still be printed
+        return False
+    for command in commands:
         with contextlib.suppress(OSError):
             try:
                 if spawn(command, {**os.environ, **variables}).wait(2) == 0:

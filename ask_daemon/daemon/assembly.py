@@ -102,6 +102,7 @@ def workers(daemon: Daemon) -> list[Worker]:
         daemon.agents,
         daemon.audit,
         daemon.history,
+        daemon.compactor,
         daemon.outbox,
         daemon.consent,
         daemon.recipients,

@@ -1,6 +1,7 @@
 """Becoming the one daemon: the lock, the settings and the log."""
 
 import asyncio
+import contextlib
 import logging
 import logging.handlers
 import os
@@ -42,7 +43,8 @@ def run(flags: Mapping[str, object], on_ready: Callable[[str], None], *, foregro
         _allow_many_sockets()
         # While a thread renders a large page, Python's own 5 ms would be added to each system call of the event loop.
         sys.setswitchinterval(0.0002)
-        places.record()
+        with contextlib.suppress(OSError):  # on a full disk, the next start records them
+            places.record()
         settings_flags = {key: value for key, value in flags.items() if key != "config"}
         chosen = flags.get("config") or variable("--config")
         path = Path(str(chosen or places.config_file)).expanduser().absolute()

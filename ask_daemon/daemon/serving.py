@@ -21,7 +21,8 @@ from ask_daemon.daemon.watchdog import Watchdog
 from ask_daemon.model.errors import StorageFailed
 from ask_daemon.service.access import Access
 from ask_daemon.service.events import Events
-from ask_daemon.store.database import Database
+from ask_daemon.store.database import LOG_BYTES, Database
+from ask_daemon.store.reserve import Reserve
 from ask_daemon.surfaces.viewers import CONNECTED_NOTE
 from ask_daemon.tools.catalog import Toolbox
 from ask_daemon.web import ports
@@ -34,6 +35,7 @@ log = logging.getLogger(__name__)
 
 _PORT_NOTE = "last port"
 _POLL_SECONDS = 2
+_RUNTIME_BYTES = 2**16
 
 
 async def serve(places: Places, config: Config, on_ready: Callable[[str], None]) -> None:
@@ -44,7 +46,13 @@ async def serve(places: Places, config: Config, on_ready: Callable[[str], None])
 
     async with contextlib.AsyncExitStack() as stack:
         stack.enter_context(sole_use_of(data / places.database_name))
-        database = Database(data / places.database_name)
+        reserve = Reserve(data / f"{places.database_name}.reserve", LOG_BYTES)
+        # The runtime folder can be on another disk.
+        reserves = [Reserve(Path(places.runtime_folder, "runtime.reserve"), _RUNTIME_BYTES), reserve]
+        starting = stack.enter_context(contextlib.ExitStack())
+        for each in reversed(reserves):
+            starting.enter_context(each.lent())
+        database = Database(data / places.database_name, reserve=reserve)
         stack.callback(database.close)
         events = Events(database)
         access = Access(database, events, Path(places.token_file), settings)
@@ -73,21 +81,24 @@ async def serve(places: Places, config: Config, on_ready: Callable[[str], None])
         _stop_on_signals(daemon.stopping)
         daemon.runtime.write(places)
         files.remove(places.stopped_file)
+        starting.close()
         gc.freeze()  # what is loaded by now stays, so later collections need not walk it
         log.info("askd %s is listening at %s", __version__, daemon.runtime.url)
         on_ready(daemon.runtime.url)
 
-        await _watch_until(daemon.stopping, config, watchdog)
+        await _watch_until(daemon.stopping, config, watchdog, reserves)
         # First, so that shims which lose their link can tell a stop from a crash.
         files.remove(places.runtime_file)
         log.info("Stopping")
 
 
-async def _watch_until(stopping: asyncio.Event, config: Config, watchdog: Watchdog) -> None:
+async def _watch_until(stopping: asyncio.Event, config: Config, watchdog: Watchdog, reserves: list[Reserve]) -> None:
     """What the watchdog raises leaves the runtime file behind, so shims start a successor as after a crash."""
     try:
         while not stopping.is_set():
             watchdog.check()
+            for reserve in reserves:
+                reserve.fill()
             config.refresh()  # an idle daemon has no other cause to notice an edit
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(stopping.wait(), _POLL_SECONDS)

@@ -39,6 +39,20 @@ def _new_token(prefix: str) -> str:
     return f"askd_{prefix}_{secrets.token_hex(24)}"
 
 
+def _new_secrets() -> dict[str, str]:
+    return {"agent": _new_token("agent"), "owner": _new_token("owner"), "key": secrets.token_hex(32)}
+
+
+def link_key(token_file: Path) -> str | None:
+    """What signs the links in mail, pushes and receipts, which a restored database needs."""
+    return files.read_object(str(token_file)).get("key")
+
+
+def set_link_key(token_file: Path, key: str) -> None:
+    stored = _new_secrets() | files.read_object(str(token_file)) | {"key": key}
+    files.write_private(str(token_file), json.dumps(stored).encode())
+
+
 class Access:
     def __init__(self, database: Database, events: Events, token_file: Path, settings: Settings) -> None:
         self._database, self._token_file, self._settings = database, token_file, settings
@@ -47,7 +61,7 @@ class Access:
         try:
             self._adopt(json.loads(token_file.read_bytes()))
         except FileNotFoundError:
-            self._store({"agent": _new_token("agent"), "owner": _new_token("owner"), "key": secrets.token_hex(32)})
+            self._store(_new_secrets())
         except (ValueError, KeyError, TypeError, AttributeError):
             raise Invalid(f"{token_file} is damaged. Delete it, and askd will make new tokens.") from None
 
@@ -95,7 +109,7 @@ class Access:
     def sign_in_path(self, target: str) -> str:
         """A path that signs in one browser, once, and leads it to `target`."""
         code, now = secrets.token_hex(16), time.time()
-        with self._database.transaction(durable=False) as connection:
+        with self._database.transaction(durable=False, essential=True) as connection:
             connection.execute("DELETE FROM sign_in_codes WHERE expires_at < ?", (now,))
             connection.execute(
                 "INSERT INTO sign_in_codes VALUES (?, ?, ?)", (_digest(code), target, now + SIGN_IN_SECONDS)
@@ -104,7 +118,7 @@ class Access:
 
     def redeem(self, code: str, user_agent: str) -> tuple[str, str]:
         """A browser's own token, and where the code leads."""
-        with self._database.transaction() as connection:
+        with self._database.transaction(essential=True) as connection:
             row = connection.execute("SELECT * FROM sign_in_codes WHERE digest = ?", (_digest(code),)).fetchone()
             if row is None or row["expires_at"] < time.time():
                 raise Unauthorized("This sign-in link has been used or has expired. Run `askd open` for a new one.")

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from ask_daemon.model.agents import AgentRecord, AgentState, Process, Report, title_from
 from ask_daemon.model.ask import Agent
-from ask_daemon.model.errors import NotFound, TooMany
+from ask_daemon.model.errors import NotFound, StorageFailed, TooMany
 from ask_daemon.model.events import AgentChanged, AgentEnded, AskSettled, TurnFinished
 from ask_daemon.model.lifecycle import Status
 from ask_daemon.model.limits import LIVE_AGENTS
@@ -72,7 +72,10 @@ class Agents:
     def identify(self, sighting: Sighting) -> AgentRecord:
         """The agent behind a call, which shows that it is alive."""
         record = self._updated(self._find(sighting), sighting)
-        return self._save(record.in_state(AgentState.WORKING, self._clock()) if record.has_ended else record)
+        record = record.in_state(AgentState.WORKING, self._clock()) if record.has_ended else record
+        with contextlib.suppress(StorageFailed):  # on a full disk it can still collect its answers
+            self._save(record)
+        return record
 
     def find(self, sighting: Sighting) -> AgentRecord | None:
         """By its session, and changing nothing."""
@@ -151,6 +154,8 @@ class Agents:
             if record.process or not record.session or record.id not in asking:  # a hook's ask ends with its hook
                 self._save(record.in_state(AgentState.ENDED, now))
                 self._table.delete_ended_before(now - ENDED_KEPT_SECONDS)
+        if not self._live:  # most agents end by their own report
+            self._table.delete_ended_before(now - ENDED_KEPT_SECONDS)
         return CHECK_SECONDS if self._live else None
 
     def _is_connected(self, record: AgentRecord, now: float) -> bool:

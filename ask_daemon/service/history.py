@@ -93,7 +93,7 @@ class History:
         async with self._filing:
             while ids := self._table.unfiled_ids(BATCH):
                 batch = [self._asks.get(ask_id) for ask_id in ids]
-                with self._table.database.transaction(durable=False):
+                with self._table.database.transaction(durable=False, essential=True):
                     for ask in batch:
                         self._publish(AskFiling(ask))
                     self._table.file([(ask, _searchable(ask)) for ask in batch])
@@ -116,10 +116,16 @@ class History:
             await asyncio.sleep(0)
 
     def _delete(self, asks: Sequence[Summary]) -> None:
-        with self._table.database.transaction():
-            self._table.delete(asks)
-            for ask in asks:
-                self._publish(AskDeleted(ask.id, ask))
+        try:
+            with self._table.database.transaction(essential=True):
+                self._table.delete(asks)
+                for ask in asks:
+                    self._publish(AskDeleted(ask.id, ask))
+        except StorageFailed:
+            if len(asks) == 1:
+                raise
+            for ask in asks:  # a full disk may have room to log one deletion at a time
+                self._delete([ask])
 
     def _publish(self, event: AskFiling | AskDeleted) -> None:
         """One ask that a listener cannot handle must not hold up the rest for ever."""

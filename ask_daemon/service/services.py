@@ -17,6 +17,7 @@ from ask_daemon.service.attachments import Attachments
 from ask_daemon.service.audit import Audit
 from ask_daemon.service.channels import Channels
 from ask_daemon.service.chats import Chat
+from ask_daemon.service.compactor import Compactor
 from ask_daemon.service.consent import Consent
 from ask_daemon.service.events import Events
 from ask_daemon.service.forms import Forms
@@ -37,6 +38,7 @@ from ask_daemon.store.asks import AskTable
 from ask_daemon.store.attachments import AttachmentTable
 from ask_daemon.store.channels import ChannelTable
 from ask_daemon.store.chats import ChatTable
+from ask_daemon.store.compaction import Compaction
 from ask_daemon.store.consents import ConsentTable
 from ask_daemon.store.database import Database
 from ask_daemon.store.history import HistoryTable
@@ -61,6 +63,7 @@ class Services:
     timekeeper: Timekeeper
     attachments: Attachments
     history: History
+    compactor: Compactor
     rules: Rules
     previous_answers: PreviousAnswers
     audit: Audit
@@ -109,6 +112,7 @@ def create_services(
         timekeeper=Timekeeper(events, asks, config),
         attachments=Attachments(AttachmentTable(database), asks, data),
         history=history,
+        compactor=Compactor(Compaction(database), AgentTable(database), events),
         rules=Rules(RuleTable(database), events, asks, agents, history),
         previous_answers=PreviousAnswers(database, events),
         audit=Audit(Artifacts(data), Backlog(database), events, asks, history, config, recorded_result),

@@ -46,6 +46,13 @@ class AgentTable:
         sql = "SELECT id, agent_id, created_at FROM asks WHERE status = 'open' AND +agent_id IS NOT NULL ORDER BY seq"
         return self.database.rows(sql)
 
+    def delete_if_ended_without_asks(self, agent_id: str) -> None:
+        """With the person's messages to it, and the chat's copies of its own."""
+        sql = """DELETE FROM agents WHERE id = ?1 AND ended_at IS NOT NULL
+                 AND NOT EXISTS (SELECT 1 FROM asks WHERE agent_id = ?1)"""
+        if self.database.write(sql, agent_id):
+            self.database.write("DELETE FROM chat_posts WHERE ask_id IS NULL AND instr(body, ?)", f'"{agent_id}"')
+
     def delete_ended_before(self, time: float) -> None:
         self.database.write("DELETE FROM agents WHERE ended_at < ?", time, durable=False)
 

@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from ask_daemon.model.errors import StorageFailed
+from ask_daemon.store import copies
 from ask_daemon.store.migrations import MIGRATIONS
+from ask_daemon.store.reserve import Reserve
 
 _APPLICATION_ID = int.from_bytes(b"askd")
 _SQLITE_HEADER = b"SQLite format 3\0"
@@ -29,10 +31,19 @@ def identity(path: str) -> tuple[int, int] | None:
 class Database:
     """One connection, used from the event loop alone, so that a check and its write cannot be interleaved."""
 
-    def __init__(self, path: Path, migrations: Sequence[str] = MIGRATIONS, *, check_only: bool = False) -> None:
+    def __init__(
+        self,
+        path: Path,
+        migrations: Sequence[str] = MIGRATIONS,
+        *,
+        check_only: bool = False,
+        reserve: Reserve | None = None,
+    ) -> None:
         """With `check_only`, a file that would be refused is refused, and any other is left as it is."""
         self.path = path
         self._files: dict[str, tuple[int, int] | None] = {}
+        self._reserve = reserve
+        self._write_failed = False
         self._durable = True
         self._log_must_go = False
         self._after_commit: list[Callable[[], object]] = []
@@ -73,9 +84,12 @@ class Database:
         return next(iter(self.rows(sql, *parameters)), None)
 
     @contextlib.contextmanager
-    def transaction(self, *, durable: bool = True) -> Iterator[sqlite3.Connection]:
-        """Every transaction survives a crash of the daemon; a durable one survives a power cut too."""
-        with self._explained():
+    def transaction(self, *, durable: bool = True, essential: bool = False) -> Iterator[sqlite3.Connection]:
+        """Every transaction survives a crash of the daemon; a durable one survives a power cut too.
+
+        An essential one, which the person needs in order to make room, may use the reserve on a full disk.
+        """
+        with self._explained(), self._reserve_if_needed() if essential else contextlib.nullcontext():
             if self._connection.in_transaction:
                 yield self._connection
                 return
@@ -100,6 +114,21 @@ class Database:
             step()
         if self._log_must_go:
             self.drop_log()
+
+    @contextlib.contextmanager
+    def _reserve_if_needed(self) -> Iterator[None]:
+        # A quota does not show in the free space, only in a write that fails.
+        is_full = self._reserve and (self._write_failed or self._reserve.is_needed())
+        if not (self._reserve and is_full) or self._connection.in_transaction:
+            yield
+            return
+        with self._reserve.lent():
+            self.drop_log()
+            try:
+                yield
+            finally:
+                self.drop_log()
+        self._write_failed = not self._reserve.is_whole()
 
     def drop_log(self) -> None:
         """Empty the write-ahead log. While another program reads from it, try again after each transaction."""
@@ -148,6 +177,10 @@ class Database:
 
     def _prepare(self, migrations: Sequence[str], version: int) -> None:
         run = self._connection.execute
+        if 0 < version < len(migrations):
+            copies.keep_before_migration(self._connection, self.path, version)
+        if not version:
+            run("PRAGMA auto_vacuum = INCREMENTAL")  # so that the file can shrink
         # macOS needs fullfsync for a commit to reach the disk itself; elsewhere it does nothing.
         for pragma in ("journal_mode = WAL", "synchronous = FULL", "fullfsync = ON", "foreign_keys = ON"):
             run(f"PRAGMA {pragma}")
@@ -157,13 +190,18 @@ class Database:
             self._connection.executescript(
                 f"BEGIN; {script}; PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {number}; COMMIT"
             )
+        if not run("PRAGMA auto_vacuum").fetchone()[0]:  # made by 0.1.0
+            with contextlib.suppress(sqlite3.OperationalError):  # with no room for this, the next start tries again
+                run("PRAGMA auto_vacuum = INCREMENTAL")
+                run("VACUUM")
+            self.drop_log()
         run("SELECT 1 FROM sqlite_master").fetchall()  # opens the log
         self._files = {path: identity(path) for path in (str(self.path), f"{self.path.resolve()}-wal")}
 
     def _damaged(self, cause: str) -> StorageFailed:
         return StorageFailed(
             f"The database {self.path} is damaged: {cause}. askd will not replace it. "
-            "Restore it from a backup, or move it and its -wal file away to start afresh."
+            "Run `askd restore FILE` with a backup, or move it and its -wal file away to start afresh."
         )
 
     @contextlib.contextmanager
@@ -178,7 +216,8 @@ class Database:
                 raise
             if str(error).startswith(("no such module", "no such function")):
                 raise _unusable_sqlite(str(error)) from error
-            advice = "Check that the disk has space"
+            self._write_failed = True
+            advice = "Check that the disk has space, or delete some history"
             if name.startswith("SQLITE_BUSY"):
                 advice = "Another program is in the middle of writing to it: let it finish or close it"
             raise StorageFailed(f"Nothing was stored: {error} ({self.path}). {advice}, then try again.") from error

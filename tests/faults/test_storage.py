@@ -1,11 +1,14 @@
 """The disk is full, or a file is damaged."""
 
+import shutil
+import subprocess
 import sys
 
 import psutil
 import pytest
 
 from tests.inbox.samples import seed
+from tests.support.sandbox import ROOT
 from tests.support.shim import ERAS
 
 
@@ -57,3 +60,12 @@ def test_a_daemon_that_cannot_start_is_a_tool_error_until_the_cause_is_mended(as
     assert "askd.log" in message
     askd.configure()
     assert shim.call("ask_user", {"question": "Up?", "wait": False})["status"] == "open"
+
+
+def test_it_starts_on_a_full_disk_and_deleting_history_makes_room(tmp_path):
+    mounted = ["unshare", "-Urm", "sh", "-c", 'mount -t tmpfs -o size=32m askd "$0" && exec "$@"', tmp_path]
+    if not shutil.which("unshare") or subprocess.run([*mounted, "true"], capture_output=True).returncode:
+        pytest.skip("needs a mount namespace")
+    command = [*mounted, sys.executable, "-m", "tests.faults.full_disk", tmp_path]
+    outcome = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert outcome.returncode == 0, outcome.stderr

@@ -60,6 +60,8 @@ class Sandbox:
         for process in self.daemons():
             with contextlib.suppress(psutil.Error):
                 process.kill()
+        for reserve in self.home.glob("*.reserve"):  # pytest keeps its folders
+            reserve.unlink(missing_ok=True)
         assert "Traceback" not in self.log, self.log
 
     def configure(self, **settings):

@@ -98,10 +98,13 @@ async def export_history(request: web.Request, daemon: Daemon) -> web.StreamResp
 
 @routes.add("DELETE", "/ui/history", Role.OWNER)
 async def delete_matching(request: web.Request, daemon: Daemon) -> web.StreamResponse:
-    return web.json_response({"deleted": await daemon.history.delete_matching(_query(request))})
+    if deleted := await daemon.history.delete_matching(_query(request)):
+        daemon.compactor.remove_copies()
+    return web.json_response({"deleted": deleted})
 
 
 @routes.add("DELETE", "/ui/asks/{id}", Role.OWNER)
 async def delete_one(request: web.Request, daemon: Daemon) -> web.StreamResponse:
     daemon.history.delete(request.match_info["id"])
+    daemon.compactor.remove_copies()
     return web.json_response({"deleted": 1})
