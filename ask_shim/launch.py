@@ -65,6 +65,19 @@ def stop(places: Places, connection: Connection | None) -> Literal["stopped", "k
     return "stopped" if processes.wait_or_kill(process, UNRESPONSIVE_SECONDS if connection else 5) else "killed"
 
 
+@contextlib.contextmanager
+def paused(places: Places, find: Find) -> Iterator[bool]:
+    """No daemon runs or starts meanwhile, and the next has the flags of the last. Whether one was running."""
+    with filelock.FileLock(places.start_lock, timeout=BOOT_SECONDS, mode=0o600):
+        previous = runtime.read(places)
+        was_running = stop(places, find(places)) != "absent"
+        try:
+            yield was_running
+        finally:
+            if previous:
+                previous.write(places)
+
+
 def daemon_process(places: Places) -> "psutil.Process | None":
     """Whether it answers or not, and with or without its runtime file."""
     if not os.path.exists(places.daemon_lock) or not is_locked(places):

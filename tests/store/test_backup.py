@@ -1,0 +1,127 @@
+"""`askd backup` and `askd restore`."""
+
+import contextlib
+import json
+import sqlite3
+import zipfile
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from ask_daemon.cli.backup import backup, restore
+from ask_daemon.model.errors import AskdError, Invalid
+from ask_daemon.store.database import Database
+from tests.support.sandbox import Sandbox
+
+
+@pytest.fixture
+def run(monkeypatch):
+    def run(home, command, *words):
+        monkeypatch.setenv("ASKD_HOME", str(home))
+        monkeypatch.setattr("os.umask", lambda mask: 0)
+        return CliRunner().invoke(command, list(map(str, words)), catch_exceptions=False).output
+
+    return run
+
+
+def home_with(folder, note):
+    (folder / "templates").mkdir(parents=True)
+    (folder / f"templates/{note}.json").write_text("{}")
+    with contextlib.closing(Database(folder / "askd.db")) as database:
+        database.set_note("whose", note)
+    return folder
+
+
+def contents(home):
+    with contextlib.closing(Database(home / "askd.db")) as database:
+        return database.note("whose"), [path.stem for path in (home / "templates").iterdir()]
+
+
+def test_a_backup_of_a_running_daemon_restores_under_one_in_another_folder(askd, run, tmp_path):
+    answered, waiting = askd.ask("Attach?"), askd.ask("Still open?")
+    file = askd.owner("POST", f"/api/v1/asks/{answered}/attachments?name=a.txt", "Größe".encode()).json
+    askd.answer(answered, freeText="here", attachments=[file["id"]])
+    assert "Saved 2 asks" in run(askd.home, backup, tmp_path / "saved.zip")
+
+    (tmp_path / "другой").mkdir()
+    with Sandbox(tmp_path / "другой") as other:
+        replaced, token = other.ask("Replaced?"), other.token("owner")
+        outcome = other.run("restore", tmp_path / "saved.zip")
+        assert "Restored 2 asks" in outcome.stdout and "running again" in outcome.stdout, outcome.stderr
+        assert {ask["id"]: ask["status"] for ask in other.asks()} == {answered: "answered", waiting: "open"}
+        path = Path(other.result(answered)["answers"][0]["attachments"][0]["path"])
+        assert path.is_relative_to(other.home) and path.read_text("utf-8") == "Größe"
+        assert other.owner("GET", f"/api/v1/asks/{answered}/attachments/{file['id']}").text == "Größe"
+        keys = [json.loads((home / "tokens.json").read_text())["key"] for home in (askd.home, other.home)]
+        assert keys[0] == keys[1] and other.token("owner") == token
+        assert not list(other.home.glob(f"*/{replaced}"))
+        [kept] = other.home.glob("before-restore-*")
+        with zipfile.ZipFile(kept) as archive:
+            assert b"Replaced?" in archive.read("askd.db")
+
+
+def test_a_restore_can_be_undone(run, tmp_path):
+    run(home_with(tmp_path / "a", "first"), backup, tmp_path / "a.zip")
+    home = home_with(tmp_path / "b", "second")
+    said = run(home, restore, tmp_path / "a.zip")
+    assert contents(home) == ("first", ["first"])
+    run(home, restore, said.rpartition("kept in ")[2].strip())
+    assert contents(home) == ("second", ["second"])
+
+
+def test_a_bare_database_replaces_a_damaged_one_which_is_kept(run, tmp_path):
+    home = home_with(tmp_path / "b", "second")
+    (home / "askd.db").write_bytes(b"ruined")
+    run(home, restore, home_with(tmp_path / "a", "first") / "askd.db")
+    assert contents(home) == ("first", ["second"])
+    assert [path.read_bytes() for path in home.glob("before-restore-*/askd.db")] == [b"ruined"]
+
+
+def newer_database(path):
+    path.unlink()
+    Database(path).close()
+    with contextlib.closing(sqlite3.connect(path)) as connection:
+        connection.execute("PRAGMA user_version = 999")
+
+
+def other_database(path):
+    path.unlink()
+    with contextlib.closing(sqlite3.connect(path)) as connection:
+        connection.execute("CREATE TABLE theirs (x)")
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda path: path.write_bytes(path.read_bytes()[:-200]), "its end is missing"),
+        (lambda path: path.write_bytes(path.read_bytes()[:900] + b"rot" + path.read_bytes()[903:]), "CRC|decompress"),
+        (lambda path: path.write_bytes(b""), "not a backup"),
+        (lambda path: zipfile.ZipFile(path, "w").close(), "not a backup"),
+        (newer_database, "newer askd"),
+        (other_database, "not askd's database"),
+    ],
+)
+def test_a_file_that_is_not_a_sound_backup_changes_nothing(run, tmp_path, spoil, cause):
+    home = home_with(tmp_path / "a", "first")
+    run(home, backup, tmp_path / "a.zip")
+    before = sorted(home.iterdir())
+    spoil(tmp_path / "a.zip")
+    with pytest.raises(Invalid, match=f"nothing was changed.*({cause})"):
+        run(home, restore, tmp_path / "a.zip")
+    assert (sorted(home.iterdir()), contents(home)) == (before, ("first", ["first"]))
+
+
+def test_a_backup_replaces_no_file_unasked_and_never_the_database(run, tmp_path):
+    home = home_with(tmp_path / "a", "first")
+    (tmp_path / "taken").write_text("mine")
+    for words, cause in [
+        ([tmp_path / "taken"], "--force"),
+        ([home / "askd.db", "--force"], "another name"),
+        ([tmp_path / "missing/a.zip"], "no folder"),
+    ]:
+        with pytest.raises(AskdError, match=cause):
+            run(home, backup, *words)
+    assert (tmp_path / "taken").read_text() == "mine"
+    run(home, backup, tmp_path / "taken", "--force")
+    assert zipfile.is_zipfile(tmp_path / "taken")
