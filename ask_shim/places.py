@@ -17,8 +17,9 @@ class Places:
     def __init__(self) -> None:
         home = os.environ.get("ASKD_HOME")
         self.home = os.path.abspath(os.path.expanduser(home)) if home else None
-        self.host = None if self.home else host_name()
-        self.runtime_folder = self.home or os.path.join(os.path.expanduser("~"), ".askd", self.host or "")
+        root = os.path.join(os.path.expanduser("~"), ".askd")
+        self.host = None if self.home else _host_folder(root)
+        self.runtime_folder = self.home or os.path.join(root, self.host or "")
         self.runtime_file = os.path.join(self.runtime_folder, "runtime.json")
         self.start_lock = os.path.join(self.runtime_folder, "start.lock")
         self.daemon_lock = os.path.join(self.runtime_folder, "daemon.lock")
@@ -43,8 +44,13 @@ class Places:
         return f"askd-{self.host}.db" if self.host else "askd.db"
 
     def record(self) -> None:
-        if not self.home and not os.path.exists(self._record_file):
-            files.write_private(self._record_file, json.dumps(self._folders()).encode())
+        """Claim the runtime folder for this machine."""
+        from ask_shim import hosts
+
+        if not self.home:
+            record = self._folders() | hosts.identity(host_name())
+            if record != files.read_object(self._record_file):
+                files.write_private(self._record_file, json.dumps(record).encode())
 
     def _folders(self) -> dict[str, str]:
         if self.home:
@@ -58,6 +64,21 @@ class Places:
         return {"config": folders.user_config_dir, "data": folders.user_data_dir}
 
 
+def _host_folder(root: str) -> str:
+    name = host_name()
+    short = _plain(name.partition(".")[0] if sys.platform != "win32" else name)
+    recorded = files.read_object(os.path.join(root, short, "places.json"))
+    if recorded and recorded.get("name", name) == name:  # 0.1.0 recorded no name
+        return short
+    from ask_shim import hosts
+
+    return hosts.find_folder(root, name, [short, _plain(name)])
+
+
+def _plain(name: str) -> str:
+    return "".join(letter if letter.isalnum() else "-" for letter in name) or "host"
+
+
 def host_name() -> str:
     """A name for this machine that a change of network leaves alone."""
     if sys.platform == "win32":
@@ -66,17 +87,9 @@ def host_name() -> str:
         name = _mac_hardware_id()
     else:
         # With no static name, DHCP may rename the machine.
-        name = "" if _first_line("/etc/hostname") else _first_line("/etc/machine-id")[:12]
-        name = name or os.uname().nodename.partition(".")[0]
-    return "".join(letter if letter.isalnum() else "-" for letter in name.lower()) or "host"
-
-
-def _first_line(path: str) -> str:
-    try:
-        with open(path, encoding="utf-8", errors="replace") as file:
-            return file.readline().strip()
-    except OSError:
-        return ""
+        name = "" if files.first_line("/etc/hostname") else files.first_line("/etc/machine-id")[:12]
+        name = name or os.uname().nodename
+    return name.lower()
 
 
 def _windows_name() -> str:

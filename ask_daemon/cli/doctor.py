@@ -21,7 +21,7 @@ from ask_daemon.config.settings import DEFAULT_PORT, Settings
 from ask_daemon.install.findings import Finding
 from ask_daemon.model.errors import AskdError
 from ask_daemon.web.setting_checks import problems
-from ask_shim import desktop
+from ask_shim import desktop, hosts
 from ask_shim.connection import DaemonError
 from ask_shim.places import Places
 from ask_shim.runtime import Runtime
@@ -137,10 +137,20 @@ def _files(running: Runtime) -> Iterator[Finding]:
     if verdict == "ok":
         yield Finding("ok", "Files", f"{data}, with a sound database; the log is {places.log_file}")
     else:
-        fix = "Run `askd stop`, then restore it from a backup, or move it and its -wal file away."
+        fix = "Run `askd restore FILE` with a backup, or `askd stop` and move it and its -wal file away."
         yield Finding("fault", "Files", f"{database} is damaged: {verdict}", fix)
+    yield from _other_hosts(places, data)
     for broken in checked_listing(TemplateFolder(data / "templates"))[1]:
         yield Finding("warning", "Templates", broken.problem, "Correct it, in an editor or at `askd open --admin`.")
+
+
+def _other_hosts(places: Places, data: Path) -> Iterator[Finding]:
+    """0.1.0 did not record which machine a folder belongs to, so a rename under it cannot be followed."""
+    records = hosts.read_records(os.path.dirname(places.runtime_folder)) if places.host else {}
+    for host, record in records.items():
+        if "name" not in record and (database := data / f"askd-{host}.db").exists():
+            text = f"There is also a database for a host named {host}."
+            yield Finding("warning", "Files", text, f"If that was this machine, run `askd restore '{database}'`.")
 
 
 def _browser(settings: Settings) -> Finding:
