@@ -41,11 +41,13 @@ def backup(file: Path, force: bool) -> None:
 
 
 @click.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def restore(file: Path) -> None:
     """Replace askd's data with a backup. It is checked first, and what it replaces is kept."""
     os.umask(0o077)
-    places = Places()
+    places, file = Places(), file.expanduser()
+    if not file.is_file():
+        raise Invalid(f"There is no file {file}.")
     database, token_file = _database(places), Path(places.token_file)
     for folder in (database.parent, places.runtime_folder):
         files.make_private_folder(str(folder))
