@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from ask_daemon.cli.asking import json_option
-from ask_daemon.cli.output import say, say_json
+from ask_daemon.cli.output import say, say_json, warn
 from ask_daemon.client.api import Client, local_runtime
 from ask_shim import discovery, files
 from ask_shim.options import DAEMON_FLAGS, absolute_paths
@@ -90,9 +90,26 @@ def status(as_json: bool) -> None:
 @click.command()
 @click.option("--owner", is_flag=True, help="The owner's token, which can read and answer. Never give it to an agent.")
 @click.option("--rotate", is_flag=True, help="Replace it first. Whatever has the old one is refused from then on.")
-def token(owner: bool, rotate: bool) -> None:
+@click.option("--name", help="A token for one remote agent, made if it is new. It sees only its own asks.")
+@click.option("--list", "listing", is_flag=True, help="List the named tokens.")
+@click.option("--revoke", metavar="NAME", help="End a named token, cancel its open asks and remove its rules.")
+def token(owner: bool, rotate: bool, name: str | None = None, listing: bool = False, revoke: str | None = None) -> None:
     """Print the token with which agents ask."""
-    if rotate:
+    if sum([owner, name is not None, listing, revoke is not None]) > 1 or (rotate and (listing or revoke is not None)):
+        raise click.UsageError(
+            "Give only one of --owner, --name, --list and --revoke. --rotate goes with the first two."
+        )
+    path = "/api/v1/named-tokens"
+    if name is not None:
+        say(Client(owner=True).request("POST", path, {"name": name, "rotate": rotate})["token"])
+    elif revoke is not None:
+        say(f"Revoked {Client(owner=True).request('POST', f'{path}/revoke', {'name': revoke})['name']}.")
+    elif listing:
+        if not (tokens := Client(owner=True).request("GET", path)["tokens"]):
+            warn("No named tokens. `askd token --name NAME` makes one.")
+        for named in tokens:
+            say(f"{named['createdAt'][:10]}  {named['name']}")
+    elif rotate:
         say(Client(owner=True).request("POST", f"/api/v1/tokens/{'owner' if owner else 'agent'}/rotate")["token"])
     else:
         found = local_runtime()

@@ -27,7 +27,8 @@ def rules(context: click.Context, as_json: bool) -> None:
         warn("No rules. To make one, allow a permission prompt for its agent or its project.")
     projects: dict[str, list[dict[str, Any]]] = {}
     for rule in listing["rules"]:
-        projects.setdefault(":".join(filter(None, [rule["host"], rule["project"]])), []).append(rule)
+        place = ":".join(filter(None, [rule["host"], rule["project"]]))
+        projects.setdefault(f"{place} [{rule['tokenName']}]" if rule.get("tokenName") else place, []).append(rule)
     for project, listed in projects.items():
         say(_one_line(project))
         for rule in listed:

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from ask_daemon.model.ask import Agent
 from ask_daemon.model.base import Value, shorten
+from ask_daemon.model.tokens import token_name_in
 
 TITLE_CHARACTERS = 80
 LAST_MESSAGE_CHARACTERS = 100_000
@@ -82,7 +83,7 @@ class AgentRecord(Value):
     def agent(self) -> Agent:
         """As an ask carries it."""
         where = self.model_dump(include={"id", "host", "project", "path", "branch"})
-        return Agent(name=self.client, title=self.title, **where)
+        return Agent(name=self.client, title=self.title, token_name=token_name_in(self.scope), **where)
 
     def in_state(self, state: AgentState, now: float) -> "AgentRecord":
         return self if state is self.state else self.model_copy(update={"state": state, "since": now})

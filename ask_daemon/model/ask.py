@@ -34,11 +34,12 @@ class Agent(Value):
     id: str | None = None  # None for a caller that is no conversation, such as a script
     title: str | None = None
     host: str | None = None  # None for this machine
+    token_name: str | None = None  # the one thing here that the agent cannot choose
 
     @property
     def asker(self) -> str:
         """What its asks are counted and grouped under: its conversation, or else its name and place."""
-        parts = [self.verified, self.name, self.host, self.path or self.project]
+        parts = [self.verified, self.token_name, self.name, self.host, self.path or self.project]
         return self.id or hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
 
@@ -111,6 +112,7 @@ class Ask(Summary):
     can_reply: bool  # the person can ask back
     thread: tuple[ThreadMessage, ...]
     timeout_seconds: float | None = None  # as its call gave it
+    credential: str = "agent"
 
     @property
     def summary(self) -> Summary:

@@ -197,3 +197,8 @@ class SettingsChanged(Event):
 @dataclass(frozen=True)
 class AccessRevoked(Event):
     """Connections that are already open must check their credential again."""
+
+
+@dataclass(frozen=True)
+class TokenRevoked(Event):
+    scope: str

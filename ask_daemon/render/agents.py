@@ -26,13 +26,14 @@ def agent_label(agent: "Agent", longest: int = PART_CHARACTERS) -> str:
 
     Each part is cut by itself, so that a long one cannot push out the rest.
     """
-    return _label(agent.name, vars(agent), longest)
+    return _label(agent.name, agent.token_name, vars(agent), longest)
 
 
-def _label(client: str, facts: Mapping[str, Any], longest: int = PART_CHARACTERS) -> str:
+def _label(client: str, token_name: str | None, facts: Mapping[str, Any], longest: int = PART_CHARACTERS) -> str:
     title, project, branch, host = map(facts.get, ("title", "project", "branch", "host"))
     parts = (title, client_title(client), project, branch, host and f"@{host}")
-    return " · ".join(shorten(part, longest) for part in parts if part)
+    label = " · ".join(shorten(part, longest) for part in parts if part)
+    return f"[{token_name}] {label}" if token_name else label
 
 
 def who(ask: Mapping[str, Any]) -> str:
@@ -44,7 +45,7 @@ def who(ask: Mapping[str, Any]) -> str:
 
 def entry_label(entry: Mapping[str, Any]) -> str:
     """Of an agent as the HTTP API lists it."""
-    return _label(entry["client"], entry)
+    return _label(entry["client"], entry.get("tokenName"), entry)
 
 
 def entry_state(entry: Mapping[str, Any]) -> str:

@@ -13,6 +13,7 @@ from ask_daemon.config.settings import Settings
 from ask_daemon.model.errors import Conflict, Invalid, StorageFailed, Unauthorized
 from ask_daemon.model.events import AccessRevoked
 from ask_daemon.service.events import Events
+from ask_daemon.service.named_tokens import NamedTokens
 from ask_daemon.store.database import Database
 from ask_shim import files
 
@@ -57,6 +58,7 @@ class Access:
     def __init__(self, database: Database, events: Events, token_file: Path, settings: Settings) -> None:
         self._database, self._token_file, self._settings = database, token_file, settings
         self._events = events
+        self.named = NamedTokens(token_file.with_name("named-tokens.json"), events)
         self.local_token = _new_token("local")
         try:
             self._adopt(json.loads(token_file.read_bytes()))
@@ -99,6 +101,8 @@ class Access:
         digest = _digest(token)
         if credential := self._by_digest.get(digest):
             return credential
+        if self.named.identify(token):
+            return Credential.AGENT
         known = self._database.row("SELECT 1 FROM browsers WHERE digest = ?", digest)
         return Credential.BROWSER if known else Credential.NONE
 

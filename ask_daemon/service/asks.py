@@ -21,12 +21,14 @@ from ask_daemon.model.events import (
     DeadlineExtended,
     DraftSaved,
     MessageAdded,
+    TokenRevoked,
     WaitingChanged,
 )
 from ask_daemon.model.extras import Comment, ThreadMessage
 from ask_daemon.model.form import Question
 from ask_daemon.model.lifecycle import Event, Status, next_status
 from ask_daemon.model.routing import Routing
+from ask_daemon.model.tokens import may_see
 from ask_daemon.model.validation import check_answers
 from ask_daemon.service.askers import Askers
 from ask_daemon.service.attendance import Attendance
@@ -56,6 +58,7 @@ class Asks:
         self.unstored_marks: set[tuple[str, Mark]] = set()
         self._shims = Shims(table.open_askers())
         self.askers = Askers(table.open_summaries(), table.database, events, clock)
+        events.subscribe(TokenRevoked, lambda event: self.cancel_all(table.open_ids_of(event.scope), ASKD))
 
     @property
     def open_count(self) -> int:
@@ -85,6 +88,9 @@ class Asks:
 
     def arguments(self, ask_id: str) -> dict[str, Any]:
         return self._table.arguments(ask_id)
+
+    def credential(self, ask_id: str) -> str:
+        return self._table.credential(ask_id)
 
     def routing(self, ask_id: str) -> Routing | None:
         return self._table.routing(ask_id)
@@ -120,9 +126,10 @@ class Asks:
         for ask_id in self._shims.set_linked(shim, linked):
             self._events.notify(WaitingChanged(ask_id))
 
-    def get(self, ask_id: str) -> Ask:
+    def get(self, ask_id: str, scope: str = "owner") -> Ask:
+        """`scope` is that of the credential which wants it."""
         ask = self._table.get(ask_id)
-        if ask is None:
+        if ask is None or not may_see(scope, ask.credential):
             raise NotFound("There is no ask with this id. It may have been deleted from the history.")
         return self._expired_if_due(ask)
 

@@ -8,7 +8,7 @@ from ask_daemon.model.actor import Actor, Via
 from ask_daemon.model.answers import Answer, Response
 from ask_daemon.model.ask import Agent, Ask, Caller, Proposal, Summary
 from ask_daemon.model.errors import Forbidden, Invalid, NotFound
-from ask_daemon.model.events import AgentEnded, RulesChanged
+from ask_daemon.model.events import AgentEnded, RulesChanged, TokenRevoked
 from ask_daemon.model.extras import Comment
 from ask_daemon.model.form import Form
 from ask_daemon.model.lifecycle import Status
@@ -51,6 +51,7 @@ class Rules:
         self._table, self._events = table, events
         self._asks, self._agents, self._history = asks, agents, history
         events.subscribe_in_transaction(AgentEnded, self._forget_agent)
+        events.subscribe(TokenRevoked, self._forget_token)
 
     def all(self) -> list[Rule]:
         """Newest first."""
@@ -69,6 +70,11 @@ class Rules:
         with self._table.database.transaction():
             self._table.delete(self.get(rule_id).id)
             self._events.publish(RulesChanged())
+
+    def _forget_token(self, event: TokenRevoked) -> None:
+        for rule in self.all():
+            if rule.project.credential == event.scope:
+                self.remove(rule.id)
 
     def offer(self, ask: Ask, pattern: str | None = None, edited: str | None = None) -> Offer:
         """What `remember` would make with this pattern, for the call or for its edited command."""

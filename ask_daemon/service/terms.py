@@ -45,5 +45,6 @@ def new_ask(proposal: Proposal, caller: Caller, keys: Keys, settings: Settings, 
         takes_extras=proposal.takes_extras,
         can_reply=proposal.takes_extras and caller.can_reply,
         thread=(),
+        credential=caller.credential,
         timeout_seconds=proposal.timeout_seconds,
     )

@@ -21,7 +21,17 @@ _WHOLE = """
 """
 _LEAN = _WHOLE.replace("forms.body", "json_remove(forms.body, '$.blocks', '$.pictures')")  # they can be megabytes
 _SUMMARY_COLUMNS = ("id", "title", "question_count", "created_at", "deadline", "settled_at", "delivered_at")
-_ASK_COLUMNS = ("dialect", "surface", "typing_grace", "timeout_seconds", "call_key", "shim", "shim_pid", "fingerprint")
+_ASK_COLUMNS = (
+    "dialect",
+    "surface",
+    "typing_grace",
+    "timeout_seconds",
+    "call_key",
+    "shim",
+    "shim_pid",
+    "fingerprint",
+    "credential",
+)
 _FLAG_COLUMNS = {
     "auto_open": "auto_open",
     "id_shared": "held",
@@ -29,7 +39,7 @@ _FLAG_COLUMNS = {
     "takes_extras": "takes_extras",
     "can_reply": "converses",
 }
-_AGENT_COLUMNS = {name: name for name in ("project", "path", "branch", "verified", "host")} | {
+_AGENT_COLUMNS = {name: name for name in ("project", "path", "branch", "verified", "host", "token_name")} | {
     name: f"agent_{name}" for name in ("name", "id", "title")
 }
 _THREAD = TypeAdapter(tuple[ThreadMessage, ...])
@@ -110,6 +120,10 @@ class AskTable:
         """The shim that put each open ask, and its pid."""
         rows = self.database.rows("SELECT id, shim, shim_pid FROM asks WHERE status = 'open'")
         return {row["id"]: (row["shim"], row["shim_pid"]) for row in rows}
+
+    def open_ids_of(self, credential: str) -> list[str]:
+        rows = self.database.rows("SELECT id FROM asks WHERE status = 'open' AND credential = ?", credential)
+        return [row["id"] for row in rows]
 
     def overdue_ids(self, now: float) -> list[str]:
         sql = "SELECT id FROM asks INDEXED BY asks_by_deadline WHERE status = 'open' AND deadline <= ?"
@@ -198,6 +212,10 @@ class AskTable:
 
     def mark_told(self, ask: Ask) -> None:
         self.database.write("UPDATE asks SET told = ? WHERE seq = ?", len(ask.thread), ask.seq, durable=False)
+
+    def credential(self, ask_id: str) -> str:
+        row = self.database.row("SELECT credential FROM asks WHERE id = ?", ask_id)
+        return row[0] if row else ""
 
     def routing(self, ask_id: str) -> Routing | None:
         row = self.database.row("SELECT errand FROM asks WHERE id = ?", ask_id)

@@ -315,4 +315,9 @@ MIGRATIONS = (
     UPDATE asks SET timeout_seconds = coalesce(round(deadline - created_at, 3), 0)
         WHERE status = 'open' AND typing_grace IS NULL;
     """,
+    # 14: the credential that made each ask, and its name
+    """
+    ALTER TABLE asks ADD COLUMN credential TEXT NOT NULL DEFAULT 'agent';
+    ALTER TABLE asks ADD COLUMN token_name TEXT;
+    """,
 )

@@ -67,7 +67,7 @@ class Call:
         return Watch(ask, block=block, asking=True, replayed=replayed)
 
     def find(self, ask_id: str) -> Ask:
-        ask = self.asks.get(ask_id)
+        ask = self.asks.get(ask_id, self.caller.credential)
         if ask.agent.verified and not self.caller.agent.verified:
             raise NotFound("This ask was made with a token, so reading it takes one too.")
         return ask

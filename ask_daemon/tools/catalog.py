@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ask_daemon.model.ask import Ask
 from ask_daemon.model.base import shorten
-from ask_daemon.model.errors import Invalid, NotFound, Unauthorized
+from ask_daemon.model.errors import Forbidden, Invalid, NotFound, Unauthorized
 from ask_daemon.model.lifecycle import Status
 from ask_daemon.tools.base import Reply, Tool
 from ask_daemon.tools.families import channels, core, forms, page, people, plus, prompt, responses
@@ -33,7 +33,7 @@ TOOLS = {tool.name: tool for tools in TOOLSETS.values() for tool in tools}
 class Toolbox:
     """The tools that one client has."""
 
-    def __init__(self, toolsets: Iterable[str], *, verified: bool = True) -> None:
+    def __init__(self, toolsets: Iterable[str], *, verified: bool = True, named: bool = False) -> None:
         names = [name.lower() for name in toolsets] or ["core"]
         if unknown := [name for name in names if name != "all" and name not in TOOLSETS]:
             raise Invalid(f'tools: there is no toolset "{shorten(unknown[0], 40)}". Use {", ".join(TOOLSETS)} or all.')
@@ -42,6 +42,8 @@ class Toolbox:
         allowed = [name for name in wanted if verified or name not in NEED_A_TOKEN]
         if not allowed:
             raise Unauthorized(f"The {wanted[0]} toolset needs a token. `askd token` prints it.")
+        if named and not (allowed := [name for name in allowed if name != "forms"]):
+            raise Forbidden("A named token cannot use the forms toolset, since all agents share forms and channels.")
         chosen = [tool for name in allowed for tool in TOOLSETS[name]]
         self.tools = {tool.name: tool for tool in (*chosen, core.ASK_STATUS)}
 

@@ -16,9 +16,10 @@ from ask_daemon.service.agent_messages import REFUSALS
 from ask_daemon.service.agents import Sighting
 from ask_daemon.surfaces import jump
 from ask_daemon.tools.result import result_of
-from ask_daemon.web.api import deliver, owner_of
+from ask_daemon.web.api import deliver, own_ask, owner_of
 from ask_daemon.web.bodies import read_model
 from ask_daemon.web.callers import http_sighting
+from ask_daemon.web.guard import check_role
 from ask_daemon.web.routes import Role, Routes
 from ask_daemon.web.state import Daemon
 
@@ -75,6 +76,7 @@ async def listen(request: web.Request, daemon: Daemon) -> web.Response:
         messages = await daemon.agent_messages.listen(
             record.id, sent.listener, sent.wait, holds_turn=sent.holds_turn, when_idle=sent.when_idle
         )
+        check_role(request, daemon, Role.AGENT)  # its token may have been revoked meanwhile
     return web.json_response({"messages": [message.text for message in messages or ()], "done": messages is None})
 
 
@@ -89,7 +91,7 @@ async def receipt(request: web.Request, daemon: Daemon) -> web.Response:
 @routes.add("POST", "/api/v1/agent/asks/{id}/settled", Role.AGENT)
 async def settled_in_client(request: web.Request, daemon: Daemon) -> web.Response:
     sent = await read_model(request, Settlement)
-    ask = daemon.asks.settle_in_client(request.match_info["id"], ran=sent.ran)
+    ask = daemon.asks.settle_in_client(own_ask(request, daemon).id, ran=sent.ran)
     return await deliver(request, daemon, ask, result_of(ask))
 
 
@@ -156,6 +158,7 @@ def _entry(status: AgentStatus, daemon: Daemon) -> dict[str, Any]:
     return record.model_dump(include={"id", "client", "project", "path", "branch", "host", "last_message"}) | {
         "clientTitle": client_title(record.client),
         "title": record.title,
+        "tokenName": record.agent.token_name,
         "state": status.state.value,
         "since": iso_time(status.since),
         "reportsState": record.reported_at is not None,

@@ -21,7 +21,7 @@ from ask_daemon.tools.families.core import open_ask
 from ask_daemon.tools.result import result_of
 from ask_daemon.web.bodies import query_number, read_model, read_object
 from ask_daemon.web.callers import http_caller
-from ask_daemon.web.guard import CREDENTIAL
+from ask_daemon.web.guard import CREDENTIAL, SCOPE
 from ask_daemon.web.routes import Role, Routes
 from ask_daemon.web.state import Daemon
 
@@ -57,6 +57,11 @@ def owner_of(request: web.Request) -> Actor:
     return Actor.owner(Via.TERMINAL if request.headers.get("Askd-Via") == "terminal" else Via.API)
 
 
+def own_ask(request: web.Request, daemon: Daemon) -> Ask:
+    """The ask in the path, if the request's credential may see it."""
+    return daemon.asks.get(request.match_info["id"], request[SCOPE])
+
+
 async def deliver(request: web.Request, daemon: Daemon, ask: Ask, body: object, status: int = 200) -> web.Response:
     """Send an agent its result; a settled one counts as delivered once it is written."""
     response = web.json_response(body, status=status, dumps=lambda value: json.dumps(value, ensure_ascii=False))
@@ -81,7 +86,7 @@ async def begin_and_reply(request: web.Request, daemon: Daemon, ask: Ask, replay
 @routes.add("GET", "/api/v1/asks/{id}", Role.AGENT)
 async def read(request: web.Request, daemon: Daemon) -> web.Response:
     seconds = query_number(request, "wait", 0, LONGEST_WAIT_SECONDS)
-    ask = daemon.asks.get(request.match_info["id"])
+    ask = own_ask(request, daemon)
     if request[CREDENTIAL].is_owner and not seconds:
         return web.json_response(result_of(ask))  # the owner having a look is not a delivery
     outcome = await daemon.waiting.poll(ask, seconds)
@@ -92,7 +97,7 @@ async def read(request: web.Request, daemon: Daemon) -> web.Response:
 async def cancel(request: web.Request, daemon: Daemon) -> web.Response:
     if request[CREDENTIAL].is_owner:
         return web.json_response(result_of(daemon.asks.cancel(request.match_info["id"], owner_of(request))))
-    ask = daemon.asks.cancel(request.match_info["id"], AGENT)
+    ask = daemon.asks.cancel(own_ask(request, daemon).id, AGENT)
     return await deliver(request, daemon, ask, result_of(ask))
 
 

@@ -11,9 +11,10 @@ from ask_daemon.config.settings import TimeoutMs
 from ask_daemon.model.ask import Agent, Caller
 from ask_daemon.model.base import Value, shorten
 from ask_daemon.model.parsing import parse_json, validated
+from ask_daemon.model.tokens import token_name_in
 from ask_daemon.service.access import Credential
 from ask_daemon.service.agents import Sighting
-from ask_daemon.web.guard import CREDENTIAL
+from ask_daemon.web.guard import CREDENTIAL, SCOPE
 from ask_daemon.web.state import Daemon
 
 
@@ -32,7 +33,9 @@ class Introduction(Value):
     desktop: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
 
 
-def agent_of(name: str, introduction: Introduction, branch: str | None, credential: Credential) -> Agent:
+def agent_of(
+    name: str, introduction: Introduction, branch: str | None, credential: Credential, scope: str = "agent"
+) -> Agent:
     folder, host = introduction.folder, introduction.host
     is_here = credential is Credential.LOCAL_AGENT or host == socket.gethostname()
     project = re.split(r"[/\\]", folder.rstrip("/\\"))[-1] if folder else None
@@ -43,15 +46,16 @@ def agent_of(name: str, introduction: Introduction, branch: str | None, credenti
         branch=shorten(branch, 120) if branch else None,
         verified=credential is not Credential.NONE,
         host=shorten(host, 255) if host and not is_here else None,
+        token_name=token_name_in(scope),
     )
 
 
-def sighting_of(client: str, agent: Agent, introduction: Introduction, credential: Credential) -> Sighting:
+def sighting_of(client: str, agent: Agent, introduction: Introduction, credential: Credential, scope: str) -> Sighting:
     """A client gives its hooks and its MCP servers different names for itself."""
     known = integrations.find(client)
     agent = agent.model_copy(update={"name": known.name if known else shorten(client, 80)})
     is_local = credential is Credential.LOCAL_AGENT
-    return Sighting(agent, scope_of(credential), is_local, introduction.session, introduction.client_pid)
+    return Sighting(agent, scope, is_local, introduction.session, introduction.client_pid)
 
 
 def identified(agent: Agent, sighting: Sighting | None, daemon: Daemon) -> Agent:
@@ -70,13 +74,8 @@ def http_sighting(request: web.Request) -> Sighting | None:
     introduction, credential = _introduction(request), request[CREDENTIAL]
     if not (introduction.name and introduction.session) or credential is Credential.NONE:
         return None
-    agent = agent_of(introduction.name, introduction, introduction.branch, credential)
-    return sighting_of(introduction.name, agent, introduction, credential)
-
-
-def scope_of(credential: Credential) -> str:
-    """Calls can join only within one of these."""
-    return "owner" if credential.is_owner else "agent"
+    agent = agent_of(introduction.name, introduction, introduction.branch, credential, request[SCOPE])
+    return sighting_of(introduction.name, agent, introduction, credential, request[SCOPE])
 
 
 def http_caller(request: web.Request, daemon: Daemon) -> Caller:
@@ -84,10 +83,10 @@ def http_caller(request: web.Request, daemon: Daemon) -> Caller:
     if credential is Credential.LOCAL_AGENT:
         # BROWSER names a program to run, so only someone who could run it anyway may set it.
         daemon.desktop.offer(introduction.desktop)
-    agent = agent_of(introduction.name or "HTTP API", introduction, introduction.branch, credential)
+    agent = agent_of(introduction.name or "HTTP API", introduction, introduction.branch, credential, request[SCOPE])
     return Caller(
         identified(agent, http_sighting(request), daemon),
-        scope_of(credential),
+        request[SCOPE],
         project_folder=introduction.folder if credential is Credential.LOCAL_AGENT else None,
         keeps_id=introduction.keeps_id,
         lease=introduction.lease,

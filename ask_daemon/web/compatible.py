@@ -8,7 +8,7 @@ from ask_daemon.tools import catalog
 from ask_daemon.tools.families.page import open_page
 from ask_daemon.tools.families.people import LONGEST_WAIT_SECONDS, open_request, request_result
 from ask_daemon.tools.specs.templates import summary_of
-from ask_daemon.web.api import deliver
+from ask_daemon.web.api import deliver, own_ask
 from ask_daemon.web.bodies import query_number, read_object
 from ask_daemon.web.callers import http_caller
 from ask_daemon.web.routes import Role, Routes
@@ -34,7 +34,7 @@ async def ask(request: web.Request, daemon: Daemon) -> web.Response:
 async def approval(request: web.Request, daemon: Daemon) -> web.Response:
     waits_long = request.query.get("wait") == "true"
     seconds = LONGEST_WAIT_SECONDS if waits_long else query_number(request, "wait", 0, LONGEST_WAIT_SECONDS)
-    outcome = await daemon.waiting.poll(daemon.asks.get(request.match_info["id"]), seconds)
+    outcome = await daemon.waiting.poll(own_ask(request, daemon), seconds)
     return await deliver(request, daemon, outcome.ask, request_result(outcome.ask, unseen=outcome.unseen))
 
 

@@ -2,7 +2,7 @@
 
 from aiohttp import web
 
-from ask_daemon.model.base import Value
+from ask_daemon.model.base import Value, iso_time
 from ask_daemon.web.bodies import read_model
 from ask_daemon.web.routes import Role, Routes
 from ask_daemon.web.state import Daemon
@@ -45,6 +45,29 @@ async def rotate(request: web.Request, daemon: Daemon) -> web.Response:
     daemon.runtime.agent_token, daemon.runtime.owner_token = daemon.access.agent_token, daemon.access.owner_token
     daemon.runtime.write(daemon.places)
     return web.json_response({"token": token})
+
+
+class Naming(Value):
+    name: str
+    rotate: bool = False
+
+
+@routes.add("GET", "/api/v1/named-tokens", Role.OWNER)
+async def list_tokens(request: web.Request, daemon: Daemon) -> web.Response:
+    tokens = [{"name": token.name, "createdAt": iso_time(token.created_at)} for token in daemon.access.named.all()]
+    return web.json_response({"tokens": tokens})
+
+
+@routes.add("POST", "/api/v1/named-tokens", Role.OWNER)
+async def named_token(request: web.Request, daemon: Daemon) -> web.Response:
+    wanted, tokens = await read_model(request, Naming), daemon.access.named
+    token = tokens.rotate(wanted.name) if wanted.rotate else tokens.ensure(wanted.name)
+    return web.json_response({"name": token.name, "token": token.secret})
+
+
+@routes.add("POST", "/api/v1/named-tokens/revoke", Role.OWNER)
+async def revoke_token(request: web.Request, daemon: Daemon) -> web.Response:
+    return web.json_response({"name": daemon.access.named.revoke((await read_model(request, Naming)).name).name})
 
 
 @routes.add("POST", "/api/v1/sign-out", Role.OWNER)

@@ -11,6 +11,7 @@ from ask_daemon.web.routes import Role
 from ask_daemon.web.state import Daemon
 
 CREDENTIAL = web.RequestKey("credential", Credential)
+SCOPE = web.RequestKey("scope", str)
 
 SECURITY_HEADERS = {
     "Content-Security-Policy": (
@@ -60,11 +61,17 @@ def check_origin(request: web.Request, daemon: Daemon) -> None:
         raise Forbidden("Requests from other sites are refused.")
 
 
+def scope_of(credential: Credential) -> str:
+    """Calls can join, and rules apply, only within a scope. Each named token has its own."""
+    return "owner" if credential.is_owner else "agent"
+
+
 def check_role(request: web.Request, daemon: Daemon, role: Role) -> None:
     header = request.headers.get("Authorization")
     scheme, _, token = (header or "").partition(" ")
     credential = daemon.access.identify(token.strip()) if scheme.lower() == "bearer" else Credential.NONE
-    request[CREDENTIAL] = credential
+    named = daemon.access.named.identify(token.strip()) if credential is Credential.AGENT else None
+    request[CREDENTIAL], request[SCOPE] = credential, named.scope if named else scope_of(credential)
     if credential in _ADMITTED[role]:
         return
     if credential is not Credential.NONE:

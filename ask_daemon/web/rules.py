@@ -56,6 +56,7 @@ def _entry(rule: Rule) -> dict[str, Any]:
         "scope": rule.scope,
         "project": rule.project.path,
         "host": rule.project.host,
+        "tokenName": rule.project.token_name,
         "agent": {"id": rule.agent_id, "title": rule.agent_title} if rule.agent_id else None,
         **rule.reach.model_dump(),
         "createdAt": iso_time(rule.created_at),

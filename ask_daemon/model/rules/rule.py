@@ -6,6 +6,7 @@ from typing import Literal
 from ask_daemon.model.base import Value
 from ask_daemon.model.rules.need import Need, Obstacle
 from ask_daemon.model.rules.programs import Risk
+from ask_daemon.model.tokens import token_name_in
 
 Scope = Literal["agent", "project"]
 Kind = Literal["command", "prefix", "edit", "fetch", "mcp"]
@@ -52,6 +53,10 @@ class Project:
     credential: str
     host: str | None
     path: str
+
+    @property
+    def token_name(self) -> str | None:
+        return token_name_in(self.credential)
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,7 @@ class Dialog:
 
     def resume(self, params: types.CallToolRequestParams) -> Ask:
         state = storable(params.request_state or "")
-        ask = self._daemon.asks.get(state.partition(".")[0])
+        ask = self._daemon.asks.get(state.partition(".")[0], self._exchange.scope)
         if not hmac.compare_digest(state.encode(), self._state_for(ask).encode()):
             raise Invalid("requestState: askd did not issue this, or a later call has taken the question over.")
         response = (params.input_responses or {}).get(_NAME)

@@ -11,7 +11,7 @@ from mcp.server.streamable_http import MCP_SESSION_ID_HEADER
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from ask_daemon.model.parsing import validated
-from ask_daemon.web.guard import CREDENTIAL
+from ask_daemon.web.guard import CREDENTIAL, SCOPE
 from ask_daemon.web.mcp.exchange import Client, Exchange, hand_in
 from ask_daemon.web.mcp.idle import IdleSessions
 from ask_daemon.web.mcp.link import Link
@@ -56,7 +56,7 @@ class McpEndpoints:
 
     async def _serve_http(self, request: web.Request, daemon: Daemon) -> web.StreamResponse:
         client = validated(Client, dict(request.query))
-        exchange = Exchange(client, request[CREDENTIAL], call_key=secrets.token_hex(12))
+        exchange = Exchange(client, request[CREDENTIAL], call_key=secrets.token_hex(12), scope=request[SCOPE])
         toolbox_for(exchange, daemon)  # refuses a toolset that is unknown, or that needs a token
 
         def on_written(chunk: bytes) -> None:

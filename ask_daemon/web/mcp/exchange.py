@@ -10,11 +10,12 @@ from ask_daemon.config.settings import Words
 from ask_daemon.integrations.checking import CHECK_CLIENT
 from ask_daemon.model.ask import Agent, Ask, Caller, Surface
 from ask_daemon.model.lifecycle import Status
+from ask_daemon.model.tokens import may_see
 from ask_daemon.service.access import Credential
 from ask_daemon.service.agents import Sighting
 from ask_daemon.service.asks import Asks
 from ask_daemon.service.waiters import Waiter
-from ask_daemon.web.callers import Introduction, agent_of, identified, scope_of, sighting_of
+from ask_daemon.web.callers import Introduction, agent_of, identified, sighting_of
 from ask_daemon.web.state import Daemon
 
 
@@ -37,26 +38,27 @@ class Exchange:
     branch: str | None = None
     age: float = 0  # seconds since the client made the call; more than a moment only in a replay
     tell_shim: Callable[[str], None] | None = None  # the ask's id, to name if the daemon is lost for good
+    scope: str = "agent"
     receipt: str | None = field(default=None, init=False)  # to hand in once the result has been written
     ended: bool = field(default=False, init=False)
     _waiter: Waiter | None = field(default=None, init=False)
 
     def _agent(self, client_name: str) -> Agent:
         client = self.client
-        return agent_of(client.name or client_name, client, self.branch or client.branch, self.credential)
+        return agent_of(client.name or client_name, client, self.branch or client.branch, self.credential, self.scope)
 
     def sighting(self, client_name: str, session: str | None = None) -> Sighting | None:
         """Only a shim shows when its client has gone, so a client of /mcp is not followed."""
         if not self.shim or client_name == CHECK_CLIENT:
             return None
-        sighting = sighting_of(client_name, self._agent(client_name), self.client, self.credential)
+        sighting = sighting_of(client_name, self._agent(client_name), self.client, self.credential, self.scope)
         return replace(sighting, session=session, shim=self.shim, shim_pid=self.shim_pid)
 
     def caller(self, client_name: str, session: str | None, daemon: Daemon) -> Caller:
         client = self.client
         return Caller(
             agent=identified(self._agent(client_name), self.sighting(client_name, session), daemon),
-            credential=scope_of(self.credential),
+            credential=self.scope,
             shim=self.shim,
             shim_pid=self.shim_pid,
             call_key=self.call_key,
@@ -88,9 +90,11 @@ class Exchange:
             self._waiter.release()
 
 
-def hand_in(asks: Asks, receipt: str) -> None:
+def hand_in(asks: Asks, receipt: str, scope: str = "owner") -> None:
     """A result has reached its client. Receipts may come twice, or to the next daemon."""
     kind, _, ask_id = receipt.partition(":")
+    if not may_see(scope, asks.credential(ask_id)):
+        return
     if kind == "held":
         asks.mark_id_shared(ask_id)
     elif kind == "delivered":

@@ -13,11 +13,12 @@ from ask_daemon.model.base import Value
 from ask_daemon.model.errors import Invalid, NotFound
 from ask_daemon.model.events import AccessRevoked
 from ask_daemon.model.parsing import parse_json, validated
+from ask_daemon.model.tokens import token_name_in
 from ask_daemon.service.access import Credential
 from ask_daemon.service.joining import is_running
 from ask_daemon.tools.catalog import TOOLS
 from ask_daemon.web.bodies import query_number, read_model, read_object
-from ask_daemon.web.guard import CREDENTIAL
+from ask_daemon.web.guard import CREDENTIAL, SCOPE
 from ask_daemon.web.mcp.exchange import Exchange, hand_in
 from ask_daemon.web.mcp.server import toolbox_for
 from ask_daemon.web.mcp.session import Hello, Session
@@ -64,19 +65,21 @@ class Link:
     async def _open(self, request: web.Request, daemon: Daemon) -> web.Response:
         body = await read_object(request)
         hello = validated(Hello, body)
-        toolbox_for(Exchange(hello, request[CREDENTIAL]), daemon)  # refuses an unknown toolset
+        if token_name_in(request[SCOPE]):  # or it could replay the calls of any shim whose id it had learned
+            hello = hello.model_copy(update={"shim": f"{request[SCOPE]} {hello.shim}"})
+        toolbox_for(Exchange(hello, request[CREDENTIAL], scope=request[SCOPE]), daemon)  # refuses an unknown toolset
         warnings = _warnings(hello, daemon) if request[CREDENTIAL] is Credential.LOCAL_AGENT else []
         if daemon.stopping.is_set():
             return web.Response(status=503)
         for receipt in hello.receipts:
-            hand_in(daemon.asks, receipt)
+            hand_in(daemon.asks, receipt, request[SCOPE])
         for earlier in [session for session in self._sessions.values() if session.hello.shim == hello.shim]:
             self._close(earlier)
         daemon.asks.joining.shim_connected(hello.shim, daemon.asks.clock() - hello.age)
         if not hello.replaying:
             daemon.asks.joining.heard_from(hello.shim, daemon.asks.clock())
 
-        session = Session(hello, body.get("tools"), request[CREDENTIAL], self._recorder, self._server)
+        session = Session(hello, body.get("tools"), request[CREDENTIAL], self._recorder, self._server, request[SCOPE])
         self._sessions[session.id] = session
         self._asks.set_linked(hello.shim, True)
         self._offer_desktop(session, daemon)
@@ -98,7 +101,7 @@ class Link:
     async def _poll(self, request: web.Request, daemon: Daemon) -> web.StreamResponse:
         poll = await read_model(request, Poll)
         for receipt in poll.receipts:
-            hand_in(daemon.asks, receipt)
+            hand_in(daemon.asks, receipt, request[SCOPE])
         session = self._session(request)
         self._stop_expecting(session)
         # The headers go first, so that neither side has them to deal with when an answer is on its way.
@@ -119,12 +122,12 @@ class Link:
 
     async def _receipts(self, request: web.Request, daemon: Daemon) -> web.Response:
         for receipt in (await read_model(request, Poll)).receipts:
-            hand_in(daemon.asks, receipt)
+            hand_in(daemon.asks, receipt, request[SCOPE])
         return web.json_response({})
 
     def _session(self, request: web.Request) -> Session:
         session = self._sessions.get(request.match_info["id"])
-        if session is None or session.closed:
+        if session is None or session.closed or session.scope != request[SCOPE]:
             raise NotFound("This session has ended.")
         return session
 

@@ -11,6 +11,7 @@ from mcp.server.lowlevel.server import Server
 
 from ask_daemon.model.errors import AskdError
 from ask_daemon.model.parsing import storable
+from ask_daemon.model.tokens import token_name_in
 from ask_daemon.service.access import Credential
 from ask_daemon.tools.base import Reply, Watch
 from ask_daemon.tools.catalog import Toolbox
@@ -24,7 +25,9 @@ SCOPE_KEY = "askd.exchange"
 
 def toolbox_for(exchange: Exchange, daemon: Daemon) -> Toolbox:
     names = exchange.client.tools or daemon.config.current.tools
-    return Toolbox(names, verified=exchange.credential is not Credential.NONE)
+    return Toolbox(
+        names, verified=exchange.credential is not Credential.NONE, named=bool(token_name_in(exchange.scope))
+    )
 
 
 def _exchange(context: Context) -> Exchange:

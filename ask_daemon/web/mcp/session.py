@@ -17,6 +17,7 @@ from mcp.shared.message import ServerMessageMetadata, SessionMessage
 from pydantic import Field, ValidationError
 
 from ask_daemon.model.errors import Invalid
+from ask_daemon.model.tokens import token_name_in
 from ask_daemon.service.access import Credential
 from ask_daemon.web.mcp.exchange import Client, Exchange
 from ask_shim.handshake_cache import Conversation, Recorder
@@ -35,10 +36,16 @@ class Hello(Client):
 
 class Session:
     def __init__(
-        self, hello: Hello, tools_flag: str | None, credential: Credential, recorder: Recorder, server: Server[Any]
+        self,
+        hello: Hello,
+        tools_flag: str | None,
+        credential: Credential,
+        recorder: Recorder,
+        server: Server[Any],
+        scope: str = "agent",
     ) -> None:
         self.id = secrets.token_hex(16)
-        self.hello, self.credential = hello, credential
+        self.hello, self.credential, self.scope = hello, credential, scope
         self.closed = False
         self._server, self._recorder = server, recorder
         self._conversation = Conversation(tools_flag)
@@ -76,14 +83,17 @@ class Session:
             raise Invalid("This is not a JSON-RPC 2.0 message.") from None
 
         local = self.credential is Credential.LOCAL_AGENT
-        exchange = Exchange(self.hello, self.credential, self.hello.shim, self.hello.pid if local else None)
+        exchange = Exchange(
+            self.hello, self.credential, self.hello.shim, self.hello.pid if local else None, scope=self.scope
+        )
         if isinstance(message, types.JSONRPCRequest):
             exchange.call_key = json.dumps([self.hello.shim, message.id, started])
             exchange.age, exchange.branch = age, branch
             exchange.tell_shim = functools.partial(self._name_ask, message.id)
             self._end(message.id)
             self._exchanges[message.id] = exchange
-            if key := self._conversation.key(raw):
+            # A named token has fewer tools, so its replies are not kept for other shims.
+            if (key := self._conversation.key(raw)) and not token_name_in(self.scope):
                 self._opening_keys[message.id] = key
         elif isinstance(message, types.JSONRPCNotification) and message.method == "notifications/cancelled":
             self._end((message.params or {}).get("requestId"))
