@@ -19,6 +19,7 @@ class Attachment(Value):
     scaled_path: str | None = None  # an image, as model APIs accept it
     text: str | None = None  # a text file's content, or its beginning
     truncated: bool = False
+    note: str | None = None  # why an image is delivered as a file, or what its copy lacks
 
 
 class Comment(Value):

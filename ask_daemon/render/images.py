@@ -1,52 +1,38 @@
-"""Images brought within what model APIs accept."""
+"""Images brought within what model APIs accept and every browser shows."""
 
-import io
+import json
 import threading
-import warnings
+from typing import NamedTuple
 
-LONGEST_EDGE = 1568
+from ask_daemon.render import worker
+
 MAX_BYTES = 700_000  # under 1 MB once it is base64
-MAX_PIXELS = 50_000_000
-MEDIA_TYPES = {"PNG": "image/png", "JPEG": "image/jpeg", "MPO": "image/jpeg", "GIF": "image/gif", "WEBP": "image/webp"}
+TIME_LIMIT_SECONDS = 60
 
 _DECODING = threading.Lock()  # one image at a time: a large one takes hundreds of megabytes
 
 
-def scaled(data: bytes) -> tuple[str, bytes, str] | None:
-    """The original's media type, a copy that fits, and the copy's type. None if it is not an image. Slow."""
-    with _DECODING:
-        return _scaled(data)
+class Scaled(NamedTuple):
+    media_type: str  # the original's
+    copy: bytes
+    copy_type: str
+    loss: str | None  # what a reader of the copy should know
 
 
-def _scaled(data: bytes) -> tuple[str, bytes, str] | None:
-    from PIL import Image, ImageOps
+class Unreadable(Exception):
+    """An image that cannot be shown. The message says why, and follows the image's name."""
 
-    try:
-        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            original = Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "GIF", "WEBP"])
-        if original.width * original.height > MAX_PIXELS:
-            return None
-        media_type = MEDIA_TYPES[original.format or ""]
-        original.draft(None, (LONGEST_EDGE, LONGEST_EDGE))  # a JPEG can be decoded at a fraction of its size
-        mode = "RGBA" if original.has_transparency_data else "RGB"
-        image = original if original.mode == mode else original.convert(mode)
-        image.thumbnail((LONGEST_EDGE, LONGEST_EDGE))
-        # Always encoded afresh: that turns a photo upright, and leaves its location behind.
-        image = ImageOps.exif_transpose(image)
-    except Exception:  # Pillow's decoders raise errors of every kind on damaged files
+
+def scaled(data: bytes, for_page: bool = False) -> Scaled | None:
+    """An upright sRGB copy that fits; None if it is not an image. On a page, it may be of any length. Slow."""
+    if b"\0" not in data[:4096]:  # text, which every format's header tells apart in this way
         return None
-    image.info.clear()
-
-    copy = io.BytesIO()
-    if media_type != "image/jpeg":
-        image.save(copy, "PNG")
-        if copy.tell() <= MAX_BYTES:
-            return media_type, copy.getvalue(), "image/png"
-    opaque = Image.new("RGB", image.size, "white")
-    opaque.paste(image, mask=image if image.mode == "RGBA" else None)
-    for quality in (88, 70, 45, 20):
-        copy = io.BytesIO()
-        opaque.save(copy, "JPEG", quality=quality)
-        if copy.tell() <= MAX_BYTES:
-            break
-    return media_type, copy.getvalue(), "image/jpeg"
+    with _DECODING:
+        output = worker.run("ask_daemon.render.image_worker", TIME_LIMIT_SECONDS, data, "page" if for_page else "model")
+    if output is None:
+        raise Unreadable("could not be decoded in the time and memory that there are")
+    header, _, copy = output.partition(b"\n")
+    facts = json.loads(header)
+    if "problem" in facts:
+        raise Unreadable(facts["problem"])
+    return Scaled(copy=copy, **facts) if facts else None

@@ -19,12 +19,13 @@ from ask_daemon.render.invisible import reveal_html
 from ask_daemon.render.parser import Budget, Parser, parse_within, prepared
 from ask_daemon.render.plain import inert
 from ask_daemon.render.syntax.code_blocks import info_of
+from ask_daemon.render.syntax.formulas import LONGEST_FORMULA, MATH
 from ask_daemon.render.syntax.links import INLINE_PICTURE, WEB_ADDRESS
 from ask_daemon.render.syntax.paragraphs import DRAWING
 from ask_daemon.render.syntax.patches import DIFF_LANGUAGES
 from ask_daemon.render.syntax.scripts import set_directions
 
-_PICTURE_PATH = re.compile(r"(?:[a-z]:)?[^:]+\.(png|jpe?g|gif|webp|svg)", re.IGNORECASE)
+_PICTURE_PATH = re.compile(r"(?:[a-z]:)?[^:]+\.(png|jpe?g|jfif|gif|webp|svg|avif|hei[cf]|tiff?|bmp|jxl)", re.IGNORECASE)
 _SPACES = re.compile(r"[ \t]{2,}|\t")
 _LINK_OPEN = Markup('<a href="{0}" title="{0}" target="_blank" rel="noopener noreferrer">')
 _SIGNS = {"+": "plus", "-": "minus"}
@@ -33,8 +34,16 @@ _SIGNS = {"+": "plus", "-": "minus"}
 class Prose:
     """Renders the text of one page, whose parts share their budgets and an outline."""
 
-    def __init__(self, t: Translator, pictures: Mapping[str, str] | None = None, budget: Budget | None = None) -> None:
+    def __init__(
+        self,
+        t: Translator,
+        pictures: Mapping[str, str] | None = None,
+        budget: Budget | None = None,
+        for_approval: bool = False,
+    ) -> None:
         self.t = t
+        self.for_approval = for_approval
+        self.awaits_diagrams = False
         self.pictures = pictures or {}
         self.highlighter = Highlighter()
         self.budget = budget or Budget()
@@ -56,6 +65,25 @@ class Prose:
         if not self.budget.affords_elements(diff.count("\n")):
             return _as_written(f"{path}\n{diff}" if path else diff)
         return diff_html(diff, path, self.t("block.changes"), self.highlighter)
+
+    def diagram(self, source: str) -> Markup:
+        from ask_daemon.render.diagrams.figures import PICTURES, figure_html
+        from ask_daemon.render.diagrams.source import is_drawable
+
+        picture = PICTURES.kept(source) if is_drawable(source) else ""
+        if picture and not self.budget.affords_addresses(len(picture)):
+            picture = ""
+        self.awaits_diagrams |= picture is None
+        return figure_html(source, code_html(source, "", self.highlighter), picture, self.t, self.for_approval)
+
+    def formula(self, tex: str, is_block: bool) -> Markup | None:
+        """None if it is to be shown as written."""
+        from ask_daemon.render.formulas import formula_html
+
+        if len(tex) > min(LONGEST_FORMULA, self.budget.formula_characters):
+            return None
+        self.budget.formula_characters -= len(tex) + 20
+        return formula_html(tex, is_block)
 
     def data(self, value: object) -> Markup:
         """Text as it is, and anything else as JSON."""
@@ -145,6 +173,10 @@ class _Renderer(RendererHTML):
         code, (language, caption) = tokens[idx].content, info_of(tokens[idx])
         if language in DIFF_LANGUAGES:
             return str(prose.diff(code, caption or None))
+        if language == "mermaid":
+            return str(caption_html(caption) + prose.diagram(code))
+        if language == MATH and not env["exact"] and (formula := prose.formula(code.strip(), is_block=True)):
+            return f'{caption_html(caption)}<div class="formula" tabindex="0">{formula}</div>'
         wraps = language != DRAWING or env["exact"]  # nothing that is approved may lie out of sight
         return str(caption_html(caption) + code_html(code, language, prose.highlighter, wraps))
 
@@ -152,7 +184,14 @@ class _Renderer(RendererHTML):
         return self.fence(tokens, idx, options, env)
 
     def code_inline(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
-        return f"<code>{reveal_html(tokens[idx].content)}</code>"
+        tex = tokens[idx].meta.get("formula")
+        formula = tex and env["prose"].formula(tex, is_block=False)
+        return str(formula or f"<code>{reveal_html(tokens[idx].content)}</code>")
+
+    def blockquote_open(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
+        if tokens[idx].tag == "details" and (env["prose"].for_approval or env["exact"]):
+            tokens[idx].attrs["open"] = ""
+        return self.renderToken(tokens, idx, options, env)
 
     def text(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
         return _SPACES.sub(r'<span class="plain">\g<0></span>', str(escape(inert(tokens[idx].content))))

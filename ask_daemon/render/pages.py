@@ -16,6 +16,7 @@ from ask_daemon.model.form import Form
 from ask_daemon.model.kinds import kind_of
 from ask_daemon.render import forms, prompts, rules
 from ask_daemon.render.agents import agent_label, client_title, excerpt
+from ask_daemon.render.diagrams.figures import PICTURES
 from ask_daemon.render.headlines import headline, plain_wording
 from ask_daemon.render.i18n import translator
 from ask_daemon.render.invisible import has_invisible, reveal_html
@@ -62,7 +63,10 @@ def render(template: str, language: str, /, **values: object) -> str:
 
 def _render_in_subprocess(template: str, language: str, values: Mapping[str, object]) -> str | None:
     """None if that failed. A thread would share the GIL with the event loop, and slow every other agent's answer."""
-    command, job = [sys.executable, "-P", "-m", __name__], pickle.dumps((template, language, dict(values)))
+    command, job = (
+        [sys.executable, "-P", "-m", __name__],
+        pickle.dumps((PICTURES.key, template, language, dict(values))),
+    )
     try:
         done = subprocess.run(command, input=job, capture_output=True, timeout=SUBPROCESS_TIMEOUT_SECONDS, check=True)
     except (OSError, subprocess.SubprocessError) as error:
@@ -73,9 +77,9 @@ def _render_in_subprocess(template: str, language: str, values: Mapping[str, obj
 
 def _render_in_process(template: str, language: str, values: Mapping[str, object], budget: Budget | None = None) -> str:
     t, form = translator(language), _form_in(values)
-    return _ENVIRONMENT.get_template(template).render(
-        values, t=t, prose=Prose(t, form.pictures if form else None, budget)
-    )
+    for_approval = bool(form and any(question.kind == "approve" for question in form.questions))
+    prose = Prose(t, form.pictures if form else None, budget, for_approval)
+    return _ENVIRONMENT.get_template(template).render(values, t=t, prose=prose)
 
 
 def _form_in(values: Mapping[str, object]) -> Form | None:
@@ -84,4 +88,5 @@ def _form_in(values: Mapping[str, object]) -> Form | None:
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(_render_in_process(*pickle.load(sys.stdin.buffer)).encode())
+    PICTURES.key, *page = pickle.load(sys.stdin.buffer)
+    sys.stdout.buffer.write(_render_in_process(*page).encode())

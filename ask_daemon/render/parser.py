@@ -30,6 +30,7 @@ class Budget:
 
     elements: int = 300_000  # of Markdown, and lines of diffs
     brackets: int = 20_000  # each "[" starts a search for a link
+    formula_characters: int = 50_000
     address_characters: int = 16_000_000  # inline pictures included
 
     def affords_elements(self, count: int) -> bool:

@@ -82,11 +82,15 @@ def _store(folder: Path, name: str, data: bytes) -> Attachment:
         size=len(data),
         path=str(path),
     )
-    if image := images.scaled(data):
-        media_type, copy, copy_type = image
-        scaled_path = str(folder / f"scaled.{copy_type.removeprefix('image/')}")
-        files.write_private(scaled_path, copy)
-        return plain.model_copy(update={"kind": "image", "media_type": media_type, "scaled_path": scaled_path})
+    try:
+        image = images.scaled(data)
+    except images.Unreadable as problem:
+        return plain.model_copy(update={"note": f"Attached as a file, not as a picture: it {problem}."})
+    if image:
+        scaled_path = str(folder / f"scaled.{image.copy_type.removeprefix('image/')}")
+        files.write_private(scaled_path, image.copy)
+        facts = {"media_type": image.media_type, "scaled_path": scaled_path, "note": image.loss and f"It {image.loss}."}
+        return plain.model_copy(update={"kind": "image", **facts})
     try:
         text = textfile.decode(data, name)
     except Invalid:

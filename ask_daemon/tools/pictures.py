@@ -79,8 +79,12 @@ def _data_uri(source: str, project: str | None) -> str | None:
     # In an <img>, an SVG can neither run a script nor fetch anything.
     if path.suffix.lower() == ".svg" and len(data) <= images.MAX_BYTES and re.search(rb"<svg[\s>]", data):
         media_type = "image/svg+xml"
-    elif image := images.scaled(data):
-        _, data, media_type = image
     else:
-        raise refusal("is not a PNG, JPEG, GIF or WebP image, or an SVG under 700 KB")
+        try:
+            image = images.scaled(data, for_page=True)
+        except images.Unreadable as problem:
+            raise refusal(str(problem)) from None
+        if not image:
+            raise refusal("is not a PNG, JPEG, GIF, WebP, HEIC, AVIF, TIFF or BMP image, or an SVG under 700 KB")
+        data, media_type = image.copy, image.copy_type
     return f"data:{media_type};base64,{base64.b64encode(data).decode()}"

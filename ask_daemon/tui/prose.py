@@ -22,6 +22,7 @@ from ask_daemon.render.pictures import MOST_ELEMENTS, parser, without_data
 from ask_daemon.render.syntax.code_blocks import info_of
 from ask_daemon.render.syntax.links import WEB_ADDRESS
 from ask_daemon.render.syntax.patches import DIFF_LANGUAGES
+from ask_daemon.tui.diagrams import Diagrams
 from ask_daemon.tui.renderables import AsWritten, Grid, Hanging, Listing, code, plain, spaced
 
 MOST_HIGHLIGHTED = 20_000  # characters of one block
@@ -38,6 +39,7 @@ class Prose:
     def __init__(self) -> None:
         self._budget = Budget(elements=MOST_ELEMENTS, address_characters=MOST_ADDRESS_CHARACTERS)
         self._highlighter = Highlighter()
+        self._diagrams = Diagrams()
         self._characters_to_colour, self._cells = PAGE_CHARACTERS, MOST_CELLS
 
     def markdown(self, text: str, *, exact: bool = False) -> RenderableType:
@@ -91,8 +93,11 @@ class Prose:
         if language in DIFF_LANGUAGES:
             return self.diff(token.content, caption or None)
         source = token.content.removesuffix("\n")
-        body = AsWritten(source) if len(source) > MOST_HIGHLIGHTED else self._coloured(code(source), language)
-        return _captioned(caption, Hanging("▏ ", body, "dim", "▏ "))
+        body: RenderableType = (
+            AsWritten(source) if len(source) > MOST_HIGHLIGHTED else self._coloured(code(source), language)
+        )
+        body = Hanging("▏ ", body, "dim", "▏ ")
+        return _captioned(caption, Group(self._diagrams.draw(source), body) if language == "mermaid" else body)
 
     def _coloured(self, text: Text, language: str) -> Text:
         if len(text) > self._characters_to_colour or max(map(len, text.plain.split("\n"))) > LONGEST_LINE:

@@ -7,7 +7,21 @@ from aiohttp import web
 
 from ask_daemon.model import limits
 from ask_daemon.model.errors import AskdError, Invalid, TooLarge, Unauthorized
-from ask_daemon.web import admin, agents, api, chats, compatible, control, extras, guard, inbox, phone, prompts, rules
+from ask_daemon.web import (
+    admin,
+    agents,
+    api,
+    chats,
+    compatible,
+    control,
+    diagrams,
+    extras,
+    guard,
+    inbox,
+    phone,
+    prompts,
+    rules,
+)
 from ask_daemon.web.guest import forms, receipts, requests
 from ask_daemon.web.mcp.endpoints import McpEndpoints
 from ask_daemon.web.routes import Route
@@ -64,6 +78,7 @@ def build_app(daemon: Daemon) -> web.Application:
         *chats.routes,
         *phone.routes,
         *extras.routes,
+        *diagrams.routes,
         *compatible.routes,
         *requests.routes,
         *forms.routes,

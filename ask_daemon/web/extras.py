@@ -37,7 +37,10 @@ async def upload(request: web.Request, daemon: Daemon) -> web.Response:
         if len(data) > limits.ATTACHMENT_BYTES:
             raise TooLarge("An attachment may have at most 10 MiB.")
     attachment = await daemon.attachments.add(request.match_info["id"], request.query.get("name", ""), bytes(data))
-    return web.json_response(attachment.model_dump(include={"id", "name", "kind", "media_type", "size"}), status=201)
+    return web.json_response(
+        attachment.model_dump(include={"id", "name", "kind", "media_type", "size", "note"}, exclude_none=True),
+        status=201,
+    )
 
 
 @routes.add("GET", "/api/v1/asks/{id}/attachments/{attachment}", Role.OWNER)
@@ -49,6 +52,9 @@ async def download(request: web.Request, daemon: Daemon) -> web.StreamResponse:
         "Content-Disposition": f"attachment; filename*=UTF-8''{quote(attachment.name, safe='')}",
         "Content-Security-Policy": "sandbox; default-src 'none'; frame-ancestors 'none'",
     }
+    if "scaled" in request.query and attachment.scaled_path:
+        headers["Content-Type"] = f"image/{attachment.scaled_path.rpartition('.')[2]}"
+        return web.FileResponse(attachment.scaled_path, headers=headers)
     return web.FileResponse(attachment.path, headers=headers)
 
 

@@ -223,6 +223,7 @@ STARTS = [
 ]
 LINES = [
     *["", "", "", "---", "===", "+++", "```", "````", "~~~", "```markdown", "```diff", "  ```", "|-|-|", "-- "],
+    *["<details>", "<details><summary>W</summary>", "<summary>W</summary>", "</details>", "$$"],
     *["@@ -1,2 +1,2 @@ W", "@@@ -1 -1 +1 @@@", "--- a/W\n+++ b/W", "diff --git a/W b/W", "[W]: W/W", "rename to W"],
 ]
 LINE = st.sampled_from(LINES) | st.builds(

@@ -2,7 +2,19 @@
 
 from markdown_it import MarkdownIt
 
-from ask_daemon.render.syntax import code_blocks, lines, links, lists, literal, paragraphs, patches, scripts, tables
+from ask_daemon.render.syntax import (
+    code_blocks,
+    folds,
+    formulas,
+    lines,
+    links,
+    lists,
+    literal,
+    paragraphs,
+    patches,
+    scripts,
+    tables,
+)
 
 
 def extend(parser: MarkdownIt) -> None:
@@ -13,10 +25,13 @@ def extend(parser: MarkdownIt) -> None:
     core.at("normalize", lines.normalize)
     core.after("block", "markers", paragraphs.markers)
     core.after("block", "list_markers", lists.markers)
+    core.before("inline", "folds", folds.pair_up)
     core.after("inline", "definitions", links.unused_definitions)
 
     block.before("table", "front_matter", code_blocks.front_matter)
     block.before("table", "bare_diff", patches.bare_diff, {"alt": interrupts})
+    block.before("table", "fold_tag", folds.fold_tag, {"alt": interrupts})
+    block.before("table", "formula", formulas.block_formula, {"alt": interrupts})
     block.at("table", tables.lossless_table, {"alt": ["paragraph", "reference"]})
     block.at("fence", code_blocks.whole_fence, {"alt": interrupts})
     block.at("blockquote", paragraphs.quotation, {"alt": interrupts})
@@ -24,6 +39,7 @@ def extend(parser: MarkdownIt) -> None:
     block.before("lheading", "ruled_columns", paragraphs.ruled_columns)
     block.at("paragraph", paragraphs.paragraph_or_drawing)
 
+    inline.before("escape", "formula", formulas.inline_formula)
     inline.before("escape", "literal", literal.literal_marks)
     inline.before("escape", "bare_address", links.bare_address)
     inline.at("newline", lines.indented_line)

@@ -1,4 +1,4 @@
-/** Notices that attachments, comments or asking back are wanted, and only then fetches their code. */
+/** Notices that attachments, comments, diagrams or asking back are wanted, and only then fetches their code. */
 
 import { Offline } from "./connection.js";
 import { all, closest, isTextBox, maybe, one, parse } from "./dom.js";
@@ -148,3 +148,9 @@ onFormEvent("comment", ["pointerdown", "keydown", "selectionchange", "click"], (
     () => undefined,
   );
 });
+
+const diagrams = document.getElementsByTagName("askd-diagram");
+new MutationObserver(() => diagrams[0] && importLazily("extras/diagrams").catch(() => undefined)).observe(
+  document.body,
+  { childList: true, subtree: true },
+);

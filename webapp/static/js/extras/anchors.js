@@ -13,7 +13,7 @@ import { all } from "../dom.js";
  * @property {number[]} anchor [diff, first row, last row], or for a passage [block, offset, block, offset]
  */
 
-export const INSERTED_UI = ".comment, .comment-button, .picker-hint, .contents";
+export const INSERTED_UI = ".comment, .comment-button, .picker-hint, .contents, askd-diagram summary";
 export const UNITS = "p, li, .heading, pre, tr, .line, .card, .node";
 const MAX_QUOTE_LENGTH = 100_000;
 

@@ -8,7 +8,7 @@ import { t } from "../i18n.js";
 
 /** @typedef {import("../form.js").AskForm} AskForm */
 /** @typedef {import("../question.js").Question} Question */
-/** @typedef {{id: string, name: string, kind: string}} Stored */
+/** @typedef {{id: string, name: string, kind: string, note?: string}} Stored */
 
 const MAX_FILES = 10;
 const MAX_BYTES = 10 * 1024 * 1024;
@@ -34,7 +34,18 @@ async function link(askId, chip) {
   const href = addresses.get(path);
   if (!href) return;
   Object.assign(one(chip, "a"), { href, download: one(chip, "bdi").textContent });
-  if (chip.dataset.kind === "image") one(chip, "a > *").replaceWith(Object.assign(new Image(), { src: href, alt: "" }));
+  if (chip.dataset.kind !== "image") return;
+  const thumbnail = Object.assign(new Image(), { src: href, alt: "" });
+  // Few browsers show HEIC or TIFF.
+  thumbnail.addEventListener("error", () => showCopy(thumbnail, `${path}?scaled`), { once: true });
+  one(chip, "a > *").replaceWith(thumbnail);
+}
+
+/** @param {HTMLImageElement} thumbnail @param {string} path */
+async function showCopy(thumbnail, path) {
+  const blob = addresses.has(path) ? null : await request("GET", path).catch(ignoreOfflineOrGone);
+  if (blob) addresses.set(path, URL.createObjectURL(blob));
+  thumbnail.src = addresses.get(path) ?? "";
 }
 
 /** @param {string} askId @param {HTMLElement} root */
@@ -109,6 +120,7 @@ export async function upload(form, question, file) {
     );
     form.uploaded.set(stored.id, stored);
     question.files.push(stored.id);
+    if (stored.note) showFileError(question, `${name}: ${stored.note}`);
   } catch (error) {
     if (error instanceof Offline) throw error;
     return showFileError(question, `${name}: ${errorMessage(error)}`);

@@ -1,0 +1,1 @@
+"""Mermaid diagrams as pictures and as text. One that might mislead is left as its source."""
