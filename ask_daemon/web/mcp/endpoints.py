@@ -1,14 +1,15 @@
 """Serving MCP: the shim link, and /mcp through the SDK's Streamable HTTP manager."""
 
 import asyncio
-import contextlib
 import secrets
 from collections.abc import AsyncIterator, Callable, MutableMapping
 from typing import Any
 
+import anyio
 from aiohttp import web
 from mcp.server.streamable_http import MCP_SESSION_ID_HEADER
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from sse_starlette import EventSourceResponse
 
 from ask_daemon.model.parsing import validated
 from ask_daemon.web.guard import CREDENTIAL, SCOPE
@@ -97,10 +98,8 @@ class McpEndpoints:
 
 def forgo_exit_polling() -> None:
     """From the SDK's first event stream on, sse-starlette would wake this thread twice a second to look for uvicorn."""
-    with contextlib.suppress(ImportError, AttributeError):  # it has no public switch
-        from sse_starlette.sse import _get_shutdown_state
-
-        _get_shutdown_state().watcher_started = True
+    # It has no public switch, and this is the one name that its versions 3 to 5 share.
+    setattr(EventSourceResponse, "_listen_for_exit_signal", staticmethod(anyio.sleep_forever))  # noqa: B010
 
 
 class _AsgiBridge:
