@@ -30,6 +30,10 @@ NEED_A_TOKEN = ("people", "forms")
 TOOLS = {tool.name: tool for tools in TOOLSETS.values() for tool in tools}
 
 
+class UnknownTool(NotFound):
+    """MCP makes this an error of the protocol, unlike any other refusal of a call."""
+
+
 class Toolbox:
     """The tools that one client has."""
 
@@ -49,7 +53,7 @@ class Toolbox:
 
     def find(self, name: str) -> Tool:
         if name not in self.tools:
-            raise NotFound(f'There is no tool "{shorten(name, 60)}" here. The tools are {", ".join(self.tools)}.')
+            raise UnknownTool(f'There is no tool "{shorten(name, 60)}" here. The tools are {", ".join(self.tools)}.')
         return self.tools[name]
 
     @property

@@ -36,11 +36,12 @@ def _message(form: Form) -> str | None:
     return inert(message) if len(message) <= MOST_CHARACTERS else None
 
 
-def request_for(form: Form) -> tuple[str, dict[str, Any]] | None:
+def request_for(form: Form, *, has_arrays: bool = True) -> tuple[str, dict[str, Any]] | None:
     """The message and the schema, or None if the form does not fit a dialog."""
     message = _message(form)
     too_rich = any(len(q.options) > MOST_OPTIONS or any(option.preview for option in q.options) for q in form.questions)
     too_rich = too_rich or any(question.editable for question in form.questions) or bool(texts_with_pictures(form))
+    too_rich = too_rich or (not has_arrays and any(kind_of(q).json_type == "array" for q in form.questions))
     if message is None or too_rich:
         return None
     t = translator(form.locale or "en")

@@ -100,6 +100,14 @@ def test_what_does_not_fit_a_dialog_is_not_cut_down_to_one(headless):
     assert not shown
 
 
+def test_a_client_from_before_array_fields_gets_only_dialogs_without_them(headless):
+    shim = headless.shim(era="2025-06-18", capabilities={"elicitation": {}})
+    assert_told_to_fetch_the_user(shim.call("ask_user", {"questions": QUESTIONS}))
+    shim.begin("ask_user", {"questions": [question for question in QUESTIONS if "multiSelect" not in question]})
+    fields = shim.message("elicitation/create")["params"]["requestedSchema"]["properties"]
+    assert {field["type"] for field in fields.values()} == {"string", "integer"}
+
+
 def test_an_agent_cannot_claim_a_dialog_that_askd_did_not_ask_for(headless):
     ask_id = headless.ask({"question": "Drop it?", "kind": "approve"})
     shim = headless.shim(era=MODERN, capabilities={"elicitation": {}})

@@ -108,7 +108,6 @@ def test_mistakes_are_tool_errors_and_the_connection_lives_on(shared):
     shim = shared.shim()
     assert shim.refusal("ask_user", {"questions": [{"kind": "text"}]}).startswith("questions.0.question: ")
     assert "no ask with this id" in shim.refusal("ask_status", {"id": "nothing"})
-    assert "ask_user" in shim.refusal("user_prompt", {})
     assert shim.call("ask_user", {"question": "Still there?", "wait": False})["status"] == "open"
 
 

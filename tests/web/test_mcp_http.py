@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from aiohttp.test_utils import TestClient, TestServer
+from mcp.shared.exceptions import MCPError
 from sse_starlette import EventSourceResponse
 
 from ask_daemon.web.app import build_app
@@ -49,6 +50,17 @@ def test_a_cancelled_call_leaves_its_ask_to_the_retry(shared, mode):
         shared.answer(ask_id, freeText="kept")
         result = retry.result(PATIENCE).structured_content
     assert (result["id"], result["answers"][0]["freeText"]) == (ask_id, "kept")
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("transport", ["stdio", "http"])
+def test_an_unknown_tool_is_a_protocol_error_and_the_session_goes_on(shared, mode, transport):
+    with SdkClients(shared) as sdk:
+        client = getattr(sdk, transport)(mode)
+        with pytest.raises(MCPError, match=r'no tool "ask_usr" here. The tools are ask_user') as refusal:
+            sdk.call(client, "ask_usr", {})
+        assert refusal.value.code == -32602
+        assert sdk.call(client, "ask_user", {}).is_error
 
 
 def test_the_stream_opens_at_once_and_a_dropped_one_is_nobody_waiting(shared):

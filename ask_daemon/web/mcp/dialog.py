@@ -8,6 +8,7 @@ from typing import Any
 import mcp_types as types
 from mcp.server.context import ServerRequestContext
 from mcp.shared.exceptions import MCPError
+from mcp_types.version import is_version_at_least
 from pydantic import ValidationError
 
 from ask_daemon.model.actor import Actor, Via
@@ -35,7 +36,8 @@ class Dialog:
         # An empty capability means forms, from before there was any other mode.
         if offered is None or (offered.form is None and offered.url is not None):
             return None
-        request = elicitation.request_for(ask.form)
+        has_arrays = is_version_at_least(self._context.protocol_version, "2025-11-25")
+        request = elicitation.request_for(ask.form, has_arrays=has_arrays)
         return types.ElicitRequestFormParams(message=request[0], requested_schema=request[1]) if request else None
 
     def show(self, ask: Ask, request: types.ElicitRequestFormParams) -> asyncio.Task[None]:

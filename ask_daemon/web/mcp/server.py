@@ -8,13 +8,14 @@ from typing import Any
 import mcp_types as types
 from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.lowlevel.server import Server
+from mcp.shared.exceptions import MCPError
 
 from ask_daemon.model.errors import AskdError
 from ask_daemon.model.parsing import storable
 from ask_daemon.model.tokens import token_name_in
 from ask_daemon.service.access import Credential
 from ask_daemon.tools.base import Reply, Watch
-from ask_daemon.tools.catalog import Toolbox
+from ask_daemon.tools.catalog import Toolbox, UnknownTool
 from ask_daemon.web.mcp.exchange import Exchange
 from ask_daemon.web.mcp.waiting import Wait
 from ask_daemon.web.state import Daemon
@@ -85,6 +86,8 @@ def build_server(daemon: Daemon) -> Server[Any]:
                 outcome = await tool.run(call, storable(params.arguments or {}))
             if isinstance(outcome, Watch):
                 outcome = await wait.run(outcome)
+        except UnknownTool as error:
+            raise MCPError(types.INVALID_PARAMS, storable(str(error))) from None
         except AskdError as error:
             kept = f' The ask is kept: call ask_status with id "{exchange.ask_id}".' if exchange.ask_id else ""
             outcome = Reply.error(f"{error}{kept}")
