@@ -12,24 +12,37 @@ from ask_daemon.config.sources import Config
 from ask_daemon.store.templates import TemplateFolder
 from ask_daemon.tools.catalog import TOOLS
 from ask_daemon.tools.specs.templates import form_of, spec_from
-from scripts.docs import PAGE, with_settings
+from scripts.docs import TABLES, with_table
 from tests.support.sandbox import ROOT
 from tests.support.screen import needs
 from tests.support.waiting import PATIENCE
 
-PAGES = {path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]}
 EVERYTHING = "\n".join(PAGES.values())
 # A JSON example that names a tool after its language holds arguments for that tool.
 EXAMPLES = re.findall(r"(?s)```json (\w+)\n(.*?)```", EVERYTHING)
 
 
-def test_the_settings_table_is_current():
-    assert with_settings(PAGES[PAGE]) == PAGES[PAGE], "run: python -m scripts.docs"
+@pytest.mark.parametrize("page", TABLES, ids=lambda page: page.stem)
+def test_the_generated_table_is_current(page):
+    assert with_table(page) == PAGES[page], "run: python -m scripts.docs"
 
 
 def test_every_command_and_tool_is_documented():
     commands = [f"`askd {name}" for name in COMMANDS]
     assert [name for name in commands + [f"`{tool}`" for tool in TOOLS] if name not in EVERYTHING] == []
+
+
+def test_every_page_is_linked_to():
+    assert [path.name for path in PAGES if f"{path.name})" not in EVERYTHING] == []
+
+
+def test_the_chinese_readme_has_the_same_commands_and_figures():
+    def facts(text):
+        scripts = "".join(re.findall(r"(?s)```sh\n(.*?)```", text))
+        return re.sub(r" *#.*", "", scripts), re.findall(r"[\d.,]+ (?:ms|MB)", text)
+
+    assert facts(PAGES[ROOT / "docs/README.zh.md"]) == facts(PAGES[ROOT / "README.md"])
 
 
 def test_every_link_leads_somewhere():
@@ -50,14 +63,14 @@ def test_every_example_call_is_accepted(shared, tool, arguments):
 
 @needs("bash", "curl")
 def test_the_curl_example(shared):
-    script = re.search(r"(?s)```sh\n(.*?)```", PAGES[ROOT / "docs/http-api.md"])[1]
+    script = re.search(r"(?s)```sh\n(.*?)```", PAGES[ROOT / "docs/reference/http-api.md"])[1]
     shell = shared.spawn("bash", "-ec", script, env={"PATH": f"{shared.programs}:{shared.env['PATH']}"})
     assert json.loads(shell.communicate(timeout=PATIENCE)[0])["status"] == "open"
 
 
 @pytest.mark.parametrize(("approved", "output"), [(True, "Deploying to ('eu',)"), (False, ""), (None, "")])
 def test_the_python_example(shared, approved, output):
-    script = re.search(r"(?s)```python\n(.*?)```", PAGES[ROOT / "docs/http-api.md"])[1]
+    script = re.search(r"(?s)```python\n(.*?)```", PAGES[ROOT / "docs/guides/scripts.md"])[1]
     python = shared.spawn(sys.executable, "-c", script)
     shared.answer(shared.waiting("Which region?"), selected=["eu"])
     ask_id = shared.waiting("Deploy now?")
@@ -76,7 +89,7 @@ def test_every_command_line_parses(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "commit.json").touch()
     scripts = "".join(re.findall(r"(?s)```sh\n(.*?)```", EVERYTHING))
-    lines = re.findall(r"(?m)(?:^|\(|exec askd )askd ([^#&|)\n]+)", scripts)
+    lines = re.findall(r"(?m)(?:^|\(|\| |exec askd )askd ([^#&|)\n]+)", scripts)
     assert len(lines) > 10
     for line in lines:
         name, *arguments = shlex.split(line)
