@@ -20,7 +20,10 @@ def main() -> None:
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
 
     try:
-        from ask_daemon.daemon.process import run_in_background
+        from ask_daemon.web.loading import loading
+
+        with loading():
+            from ask_daemon.daemon.process import run_in_background
 
         run_in_background(json.loads(os.environ.pop("ASKD_START_FLAGS", "{}")), report)
     except Exception as error:

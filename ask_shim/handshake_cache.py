@@ -50,16 +50,20 @@ def load(path: str) -> dict[str, Any]:
     return stored["replies"] if fresh and isinstance(stored.get("replies"), dict) else {}
 
 
+def discard_unless(path: str, **expected: str) -> None:
+    stored = files.read_object(path)
+    if any(stored.get(name) != value for name, value in expected.items()):
+        files.remove(path)
+
+
 class Recorder:
     """The daemon's side."""
 
-    def __init__(self, path: str, config_file: str, active_tools: str) -> None:
-        """`active_tools` stands for what the replies depend on besides the release and the config file."""
+    def __init__(self, path: str, config_file: str, tools: str, listings: str) -> None:
+        """`tools` and `listings` stand for what the replies depend on besides the release and the config file."""
         self._path = path
-        self._header = {"version": __version__, "config": config_file, "tools": active_tools}
-        stored = files.read_object(path)
-        if any(stored.get(name) != value for name, value in self._header.items()):
-            files.remove(path)
+        self._header = {"version": __version__, "config": config_file, "tools": tools, "listings": listings}
+        discard_unless(path, **self._header)
 
     def record(self, key: str, result: object) -> None:
         replies = load(self._path)

@@ -83,6 +83,8 @@ class Link:
             for request in self._tracker.pending:
                 self._tracker.fail(request, str(error))
             return
+        if session is None:
+            return
         self._session, self._was_connected = session, True
         threading.Thread(target=self._poll, args=(session,), daemon=True).start()
         # Pending first: a handshake that is complete by then is also complete in the line after.
@@ -90,7 +92,8 @@ class Link:
         for outgoing in (*self._tracker.handshake, *pending):
             self._send(session, outgoing)
 
-    def _open_with_retries(self) -> Session:
+    def _open_with_retries(self) -> Session | None:
+        """None if the daemon was stopped meanwhile, and no call needs it."""
         timeout = RECONNECT_SECONDS if self._was_connected or not self._options.url else 0
         deadline = time.monotonic() + timeout
         while True:
@@ -100,6 +103,8 @@ class Link:
                 if time.monotonic() >= deadline:
                     raise
                 time.sleep(0.25)
+                if not (self._options.url or self._tracker.pending or os.path.exists(self._places.runtime_file)):
+                    return None
 
     def _open(self) -> Session:
         if self._options.url:

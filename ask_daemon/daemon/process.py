@@ -13,6 +13,7 @@ import filelock
 
 from ask_daemon.config.sources import Config
 from ask_daemon.model.errors import AskdError, Conflict, Reinstalled
+from ask_daemon.web.loading import loading
 from ask_shim import discovery, files, launch, runtime
 from ask_shim.connection import DaemonError
 from ask_shim.options import variable
@@ -54,8 +55,9 @@ def run(flags: Mapping[str, object], on_ready: Callable[[str], None], *, foregro
         for warning in config.warnings:
             log.warning("%s", warning)
 
-        # Last, because it takes a second or two, and a broken setting should not have to wait for it.
-        from ask_daemon.daemon.serving import serve
+        # Last, because it is most of a start, and a broken setting should not have to wait for it.
+        with loading():
+            from ask_daemon.daemon.serving import serve
 
         asyncio.run(serve(places, config, on_ready))
     finally:

@@ -23,7 +23,7 @@ from ask_daemon.web import (
     rules,
 )
 from ask_daemon.web.guest import forms, receipts, requests
-from ask_daemon.web.mcp.endpoints import McpEndpoints
+from ask_daemon.web.mcp.on_demand import McpOnDemand
 from ask_daemon.web.routes import Route
 from ask_daemon.web.state import Daemon
 
@@ -68,7 +68,7 @@ def build_app(daemon: Daemon) -> web.Application:
         return handle
 
     app = web.Application(middlewares=[outermost], client_max_size=limits.MESSAGE_BYTES)
-    mcp = McpEndpoints(daemon)
+    mcp = McpOnDemand(daemon)
     app[ROUTES] = [
         *control.routes,
         *api.routes,

@@ -43,7 +43,7 @@ class Link:
         self._asks = daemon.asks
         self._sessions: dict[str, Session] = {}
         self._between_polls: dict[str, asyncio.TimerHandle] = {}
-        self._recorder = Recorder(daemon.places.handshake_cache_file, str(daemon.config.path), _tools_in_force(daemon))
+        self._recorder = _recorder(daemon)
         daemon.events.subscribe(AccessRevoked, lambda _: self._close_remote())
         self.routes = [
             Route("POST", "/link/sessions", Role.AGENT, self._open),
@@ -171,6 +171,7 @@ def _warnings(hello: Hello, daemon: Daemon) -> list[str]:
     ]
 
 
-def _tools_in_force(daemon: Daemon) -> str:
-    listings = json.dumps([tool.listing for tool in TOOLS.values()])
-    return f"{daemon.runtime.overrides.get('tools')} {daemon.access.sign('tools', listings)}"
+def _recorder(daemon: Daemon) -> Recorder:
+    listings = daemon.access.sign("tools", json.dumps([tool.listing for tool in TOOLS.values()]))
+    tools = str(daemon.runtime.overrides.get("tools"))
+    return Recorder(daemon.places.handshake_cache_file, str(daemon.config.path), tools, listings)
