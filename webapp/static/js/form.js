@@ -1,7 +1,7 @@
 /** An open ask's form: its steps, its draft, and submitting it. */
 
 import { fetchJson, ignoreOfflineOrGone } from "./connection.js";
-import { all, closest, markCurrent, maybe, one } from "./dom.js";
+import { all, closest, maybe, one } from "./dom.js";
 import { saveDraft, unsentDraft } from "./drafts.js";
 import { showDraftExtras, startAction, thread } from "./extras.js";
 import { showError } from "./feedback.js";
@@ -9,6 +9,7 @@ import { t } from "./i18n.js";
 import { importLazily } from "./lazy.js";
 import { isQueued, submit, unqueue } from "./outbox.js";
 import { Question } from "./question.js";
+import { showSteps } from "./steps.js";
 
 /** @typedef {import("./drafts.js").Draft} Draft */
 /** @typedef {import("./question.js").Problem} Problem */
@@ -339,29 +340,7 @@ export class AskForm {
     for (const { element, edit } of this.questions) {
       maybe(element, "[data-edited]")?.toggleAttribute("hidden", edit === undefined);
     }
-    if (!this.review) return;
-    this.review.hidden = Boolean(this.current);
-    one(this.element, "[data-submit]").hidden = Boolean(this.current);
-    for (const button of all(this.element, "[data-action=next], [data-action=recommended]"))
-      button.hidden = !this.current;
-    const rows = all(this.review, "li");
-    all(this.element, ".tabs button").forEach((tab, index) => {
-      markCurrent(tab, "step", index === this.step);
-      const [question, row] = [this.questions[index], rows[index]];
-      if (!question || !row) return;
-      const instead = question.isFilled ? question.problems[0]?.message : "";
-      const problem = Boolean(instead) || question.isMissing;
-      question.element.hidden = index !== this.step;
-      tab.classList.toggle("invalid", Boolean(one(question.element, ".error").textContent));
-      tab.classList.toggle("done", question.isFilled && !problem);
-      row.className = problem ? "invalid" : question.isFilled ? "" : "skipped";
-      const names = question.files.map((file) => this.uploaded.get(file)?.name);
-      one(row, "[data-answer]").textContent =
-        instead ||
-        [question.summary(), ...names].filter(Boolean).join(", ") ||
-        t(problem ? "page.unanswered" : "page.skipped");
-      one(row, "[data-note]").textContent = [question.editable?.value, question.note.value].filter(Boolean).join("\n");
-    });
+    if (this.review) showSteps(this, this.review);
   }
 
   /** @param {Event} event */
