@@ -16,7 +16,7 @@ from ask_daemon.store.database import Database
 from ask_daemon.web.app import ROUTES, build_app
 from ask_daemon.web.routes import Role
 from ask_shim.places import Places
-from tests.support.sandbox import Sandbox
+from tests.support.sandbox import ROOT, Sandbox
 from tests.support.waiting import run_async
 
 HALF_EMOJI = b'"\\ud83d"'
@@ -126,3 +126,9 @@ def test_a_client_that_hangs_up_at_once_leaves_no_fault_in_the_log(app, target):
         daemon.resume()
     assert target.result(target.ask("And now?"))["status"] == "open"
     assert "ERROR" not in target.log
+
+
+def test_every_api_route_is_in_the_reference(app):
+    reference = fill("".join(page.read_text("utf-8") for page in ROOT.glob("docs/reference/*.md")), "{}")
+    paths = {fill(route.path, "{}") for route in app[ROUTES] if route.path.startswith("/api/")}
+    assert sorted(path for path in paths if path not in reference) == []
