@@ -39,7 +39,8 @@ def _label(client: str, token_name: str | None, facts: Mapping[str, Any], longes
 def who(ask: Mapping[str, Any]) -> str:
     """Who asks, and of whom, for an ask as the HTTP API lists it."""
     agent = ask["agent"]
-    names = _label(agent["name"], agent) + ("" if agent.get("verified", True) else " (unverified)")
+    names = _label(agent["name"], agent.get("tokenName"), agent)
+    names += "" if agent.get("verified", True) else " (unverified)"
     return f"{names} → {', '.join(ask['recipients'])}" if ask.get("recipients") else names
 
 
