@@ -31,7 +31,7 @@ COMMANDS = {
     "install-commands": "commands:install_commands",
     "jump": "agents:jump",
     "list": "inbox:list_asks",
-    "open": "inbox:open_inbox",
+    "open": "opening:open_inbox",
     "restore": "backup:restore",
     "rules": "rules:rules",
     "serve": "daemon:serve",
