@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import hmac
-import http.client
 import json
 import os
 from collections.abc import Mapping
-from urllib.parse import urlsplit
 
 from ask_shim import __version__
+from ask_shim.local_http import LocalHttp
 from ask_shim.runtime import Runtime
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from ask_shim.remote_http import RemoteHttp
+
 CHALLENGE_SECONDS = 3
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 class DaemonError(Exception):
@@ -43,7 +43,7 @@ class Connection:
 
     def __init__(self, url: str, token: str | None, runtime: Runtime | None = None) -> None:
         self.url, self.token, self.runtime = url, token, runtime
-        self._http: http.client.HTTPConnection | None = None
+        self._http: LocalHttp | RemoteHttp | None = None
 
     @property
     def is_outdated(self) -> bool:
@@ -58,15 +58,17 @@ class Connection:
             self._http.close()
             self._http = None
 
-    def connect(self) -> http.client.HTTPConnection:
-        if self._http is None or self._http.sock is None:
+    def connect(self) -> LocalHttp | RemoteHttp:
+        if self._http is None or self._http.sock.fileno() < 0:
             try:
-                self._http = _http_to(self.url)
-                self._http.connect()
-                self._http.auto_open = 0  # a silent reconnect would skip the challenge
                 if self.runtime:
+                    self._http = LocalHttp(self.url, CHALLENGE_SECONDS)
                     _challenge(self._http, self.runtime)
-            except (OSError, ValueError, http.client.HTTPException) as error:
+                else:
+                    from ask_shim.remote_http import RemoteHttp
+
+                    self._http = RemoteHttp(self.url, CHALLENGE_SECONDS)
+            except (OSError, ValueError) as error:
                 raise self._unreachable(error) from error
         return self._http
 
@@ -89,24 +91,22 @@ class Connection:
         connection = self.connect()
         try:
             connection.sock.settimeout(timeout)
-            connection.request(method, path, data, sent)
-            response = connection.getresponse()
-            text = response.read()
-        except (OSError, ValueError, http.client.HTTPException) as error:
+            status, text = connection.exchange(method, path, data or b"", sent)
+        except (OSError, ValueError) as error:
             raise self._unreachable(error) from error
         try:
             answer = json.loads(text)
         except ValueError:
-            raise self._unreachable(f"HTTP {response.status}, and the answer is not askd's") from None
-        if response.status < 300:
+            raise self._unreachable(f"HTTP {status}, and the answer is not askd's") from None
+        if status < 300:
             return answer
         if isinstance(answer, dict) and "error" in answer and "code" in answer:
-            raise Refused(response.status, answer)
-        raise self._unreachable(f"HTTP {response.status}")
+            raise Refused(status, answer)
+        raise self._unreachable(f"HTTP {status}")
 
     def _was_dropped(self) -> bool:
         """aiohttp closes an idle connection after an hour, proxies sooner, and what is then sent on it is lost."""
-        if self._http is None or self._http.sock is None:
+        if self._http is None or self._http.sock.fileno() < 0:
             return False
         try:
             self._http.sock.settimeout(0)
@@ -120,25 +120,8 @@ class Connection:
         return Unreachable(f"Cannot reach askd at {self.url}: {cause}.")
 
 
-def _http_to(url: str) -> http.client.HTTPConnection:
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname:
-        raise ValueError("the address must begin with http:// or https://")
-    if parts.scheme == "http":
-        return http.client.HTTPConnection(parts.hostname, parts.port, timeout=CHALLENGE_SECONDS)
-    from urllib.request import getproxies, proxy_bypass
-
-    proxy = None if parts.hostname in _LOOPBACK or proxy_bypass(parts.hostname) else getproxies().get("https")
-    if not proxy:
-        return http.client.HTTPSConnection(parts.hostname, parts.port, timeout=10)
-    through = urlsplit(proxy if "://" in proxy else f"http://{proxy}")
-    tunnel = http.client.HTTPSConnection(through.hostname or "", through.port or 80, timeout=10)
-    tunnel.set_tunnel(parts.hostname, parts.port or 443)
-    return tunnel
-
-
-def _challenge(connection: http.client.HTTPConnection, runtime: Runtime) -> None:
+def _challenge(http: LocalHttp, runtime: Runtime) -> None:
     nonce = os.urandom(16).hex()
-    connection.request("GET", f"/link/challenge?nonce={nonce}")
-    if not hmac.compare_digest(connection.getresponse().read(256), runtime.proof(nonce).encode()):
+    _, proof = http.exchange("GET", f"/link/challenge?nonce={nonce}", b"", {}, max_bytes=256)
+    if not hmac.compare_digest(proof, runtime.proof(nonce).encode()):
         raise ValueError("something else is listening there")

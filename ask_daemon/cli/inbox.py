@@ -9,8 +9,8 @@ from ask_daemon.cli.asking import json_option
 from ask_daemon.cli.completion import open_ask_ids
 from ask_daemon.cli.output import discussion, quoted, say, say_answers, say_json, warn
 from ask_daemon.client.api import Client, all_asks, ask_path, whole_id
-from ask_daemon.model.text import shorten
 from ask_daemon.model.errors import AlreadySettled
+from ask_daemon.model.text import shorten
 from ask_daemon.render.agents import who
 from ask_daemon.render.pictures import has_pictures, without_data
 

@@ -1,9 +1,8 @@
 """A hook's requests to the daemon. Each names the agent that it speaks for."""
 
-import copy
+import _socket
 import json
 import os
-import socket
 import time
 
 from ask_daemon.hooks.surroundings import terminal
@@ -29,7 +28,7 @@ class Link:
             "name": client,
             "session": origin.session,
             "clientPid": origin.client_pid,
-            "host": socket.gethostname(),
+            "host": _socket.gethostname(),
             "folder": project.folder(),
             "branch": project.branch(),
         }
@@ -37,6 +36,8 @@ class Link:
 
     def clone(self) -> "Link":
         """For another thread."""
+        import copy
+
         other = copy.copy(self)
         other._connection = self._connection and self._connection.clone()
         return other

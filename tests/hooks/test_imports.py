@@ -9,7 +9,7 @@ HOOK = (
     *("ask_shim", "ask_daemon.cli.main", "ask_daemon.hooks", "ask_daemon.integrations", "ask_daemon.config.textfile"),
     *("ask_daemon.model.errors", "ask_daemon.model.results"),
 )
-SLOW = {"_ssl", "asyncio", "logging", "sqlite3", "subprocess"}
+SLOW = {"_ssl", "asyncio", "email", "logging", "sqlite3", "subprocess"}
 CALL = {"session_id": "s", "tool_name": "Bash", "tool_input": {"command": "make clean"}}
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="other systems need psutil or ctypes too")
@@ -41,9 +41,9 @@ def test_a_hook_loads_no_library(askd, client):
         return loaded(askd, "hook", client, *flags, event=CALL | {"hook_event_name": name, "cwd": str(askd.project)})
 
     modules, _ = hook("UserPromptSubmit")
-    assert beyond(modules, HOOK) == set() and "http.client" in modules
+    assert beyond(modules, HOOK) == set() and "ask_shim.connection" in modules
     modules, _ = hook("PostToolUse")
-    assert beyond(modules, HOOK) == set() and "socket" not in modules
+    assert beyond(modules, HOOK) == set() and "_socket" not in modules
 
     (askd.root / "event.json").write_text(
         json.dumps(CALL | {"hook_event_name": "PermissionRequest", "cwd": str(askd.project)})
@@ -55,3 +55,11 @@ def test_a_hook_loads_no_library(askd, client):
     for flags in ((), ("--role", "ask")):
         modules, output = hook("PermissionRequest", *flags)
         assert beyond(modules, (*HOOK, "ask_daemon.model.rules")) == set() and '"allow"' in output
+
+
+@pytest.mark.parametrize("command", ["list", "agents"])
+def test_a_list_loads_no_library_but_click(shared, command):
+    shared.ask("Listed?")
+    loaded(shared, "hook", "codex", event={"hook_event_name": "UserPromptSubmit", "session_id": "listed"})
+    modules, output = loaded(shared, command)
+    assert output and beyond(modules, ("ask_shim", "ask_daemon", "click", "markupsafe")) == set()
