@@ -76,6 +76,8 @@ def tell(name: str, words: tuple[str, ...]) -> None:
         raise Conflict(f"The message was not delivered. {message['error']}")
     if message["status"] == "delivered":
         say(f"Delivered to {entry_label(agent)}")
+    elif message["status"] == "taken":
+        say(f"Handed over to {entry_label(agent)}, not confirmed")
     else:
         say(f"Queued for {entry_label(agent)}" + ("" if agent["state"] == "idle" else ", until its turn ends"))
     if agent["marksMessages"]:

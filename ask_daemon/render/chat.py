@@ -115,9 +115,8 @@ def draw_turn(drawing: Drawing, status: AgentStatus, told: AgentMessage | None, 
     drawing.lines.append(Line(t("chat.turn" if post.index == 0 else "agent.last_message"), "heading"))
     drawing.message("\n".join(line.text for line in post.lines))
     if told:
-        state = {"delivered": "delivered", "failed": "failed"}.get(told.status, "queued")
         drawing.quote(t("thread.you"), told.text)
-        drawing.lines.append(Line(t(f"agent.{state}"), "heading"))
+        drawing.lines.append(Line(t(f"agent.{told.status}"), "heading"))
         if marks_messages:
             drawing.hint(t("agent.marked", client=one_line(client_title(status.record.client), 40)))
     else:

@@ -120,7 +120,8 @@ def details(agent: Entry, t: Translator) -> RenderableType:
             "failed": f"{t('agent.failed')} {message['error'] or t('agent.failed_ended')}",
             "delivered": t("agent.delivered"),
             "queued": t("agent.queued" if state == "idle" else "agent.queued_in_turn"),
-        }.get(message["status"], t("agent.queued"))
+            "taken": t("agent.taken"),
+        }[message["status"]]
         heading = plain(f"{t('terminal.you')} · {status}", "bold red" if message["status"] == "failed" else "bold cyan")
         parts.append(Group(heading, Hanging("│ ", plain(message["text"]), "cyan", "│ ")))
     return spaced(parts)

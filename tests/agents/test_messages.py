@@ -20,6 +20,7 @@ def test_a_message_is_stored_first_and_goes_to_one_listener_across_a_crash(askd)
     askd.start()
     assert agent.listen("another", wait=0)["messages"] == []
     assert agent.listen()["messages"] == ["Push it"]  # its first reply may have been lost
+    assert "Handed over, not confirmed" in askd.owner("GET", f"/ui/agents/{agent.id}").text
     agent.receipt()
     assert (statuses(agent), agent.shown["state"], agent.listen(wait=0)["messages"]) == (["delivered"], "working", [])
 

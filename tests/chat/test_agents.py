@@ -78,6 +78,7 @@ def test_a_finished_turn_arrives_while_away_and_a_reply_goes_to_its_agent_once(a
     phone.shown("You: Yes, push", "Queued")
     phone.sync()
     assert agent.listen()["messages"] == ["Yes, push"]
+    phone.shown("You: Yes, push", "Handed over, not confirmed")  # as it stays if the hook is killed now
     agent.receipt()
     phone.shown("You: Yes, push", "Delivered")
     agent.report("ended")
