@@ -17,6 +17,7 @@ from ask_shim.connection import DaemonError, Unreachable
 
 CHECK_SECONDS = 0.5  # how often to look whether the prompt was settled in the client
 OPENING_SECONDS = 15  # comparing a large file is slow
+MAX_STARTS = 3  # of the daemon, for one prompt: the one that was started can be killed too
 # While the client's own prompt is hidden:
 RETURN_SECONDS = 5  # for a daemon that is being restarted
 UNSEEN_SECONDS = 30  # for the person to open an inbox, if askd could not
@@ -53,13 +54,14 @@ def _open(link: Link, prompt: Prompt, cwd: str, root: Path | None) -> Json:
         from ask_shim import desktop
 
         link.introduction["desktop"] = desktop.variables()
-    try:
-        return link.request("POST", route, body, OPENING_SECONDS)
-    except Unreachable as error:
-        if not link.is_local or isinstance(error.__cause__, TimeoutError):  # it is there, and hangs
-            raise
-        link.start_daemon()
-        return link.request("POST", route, body, OPENING_SECONDS)
+    for _ in range(MAX_STARTS):
+        try:
+            return link.request("POST", route, body, OPENING_SECONDS)
+        except Unreachable as error:
+            if not link.is_local or isinstance(error.__cause__, TimeoutError):  # it is there, and hangs
+                raise
+            link.start_daemon()
+    return link.request("POST", route, body, OPENING_SECONDS)
 
 
 def _wait(link: Link, prompt: Prompt, result: Json, timeout: float, was_dismissed: Callable[[], bool]) -> Json:

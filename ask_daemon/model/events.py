@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 from ask_daemon.model.actor import ASKD, Actor
+from ask_daemon.model.agents import AgentRecord
 from ask_daemon.model.ask import Ask, Summary
 from ask_daemon.model.messages import Delivery, DeliveryStatus
 
@@ -116,6 +117,7 @@ class ListenerLost(AgentChanged):
 @dataclass(frozen=True)
 class TurnFinished(Event):
     agent_id: str
+    record: AgentRecord
 
 
 @dataclass(frozen=True)

@@ -105,7 +105,7 @@ class Agents:
                 self._save(stand_in.in_state(AgentState.ENDED, now))  # its shim was seen before its conversation
             self._save(record)
             if report.finished and is_news and not record.has_ended:
-                self._events.publish(TurnFinished(record.id))
+                self._events.publish(TurnFinished(record.id, record))
         return record
 
     def set_state(self, agent_id: str, state: AgentState, at: float | None = None) -> None:

@@ -1,8 +1,11 @@
 """Sending finished turns to the phone: each once, and only while the owner is away."""
 
+from collections.abc import Sequence
+
 from ask_daemon.model.agents import AgentRecord, AgentState
 from ask_daemon.model.events import AgentChanged, PresenceChanged, TurnFinished
 from ask_daemon.service.services import Services
+from ask_daemon.service.surface import Surface
 
 RECENT_SECONDS = 3600  # an agent that has been idle for longer is one that the owner has left that way
 
@@ -15,27 +18,43 @@ class PhoneTurns:
         self._finished: dict[str, AgentRecord] = {one.id: one for one in idle}
         self._unsent = set() if services.presence.away else set(self._finished)
         services.events.subscribe(AgentChanged, self._on_changed)
+        services.events.subscribe_in_transaction(TurnFinished, self._on_finishing)
         services.events.subscribe(TurnFinished, self._on_finished)
         services.events.subscribe(PresenceChanged, lambda _: self.send_due())
 
+    @property
+    def _phones(self) -> Sequence[Surface]:
+        """Those that turns go to now."""
+        return self._services.phone_health.surfaces if self._services.presence.away else ()
+
     def send_due(self) -> None:
-        if not (self._services.presence.away and (phones := self._services.phone_health.surfaces)):
-            return
-        unsent, self._unsent = self._unsent, set()
-        recently = self._services.asks.clock() - RECENT_SECONDS
-        for record in sorted(map(self._services.agents.get, unsent), key=lambda one: one.since):
-            for phone in phones if record.since > recently else ():
+        if self._phones:
+            unsent, self._unsent = self._unsent, set()
+            for record in sorted(map(self._services.agents.get, unsent), key=lambda one: one.since):
+                self._send(record)
+
+    def _send(self, record: AgentRecord) -> None:
+        if record.since > self._services.asks.clock() - RECENT_SECONDS:
+            for phone in self._phones:
                 phone.show_turn(record)
+
+    def _is_news(self, record: AgentRecord) -> bool:
+        """False for the same end, reported again."""
+        earlier = self._finished.get(record.id)
+        return not earlier or earlier.last_message != record.last_message
 
     def _on_changed(self, event: AgentChanged) -> None:
         if event.agent_id in self._finished and self._services.agents.get(event.agent_id).state is not AgentState.IDLE:
             del self._finished[event.agent_id]
             self._unsent.discard(event.agent_id)
 
+    def _on_finishing(self, event: TurnFinished) -> None:
+        """Inside the transaction, since after a crash the turn counts as sent."""
+        if self._is_news(event.record):
+            self._send(event.record)
+
     def _on_finished(self, event: TurnFinished) -> None:
-        record, earlier = self._services.agents.get(event.agent_id), self._finished.get(event.agent_id)
-        if earlier and earlier.last_message == record.last_message:
-            return  # the same end, reported again
-        self._finished[record.id] = record
-        self._unsent.add(record.id)
-        self.send_due()
+        if self._is_news(event.record):
+            self._finished[event.agent_id] = event.record
+            if not self._phones:
+                self._unsent.add(event.agent_id)
