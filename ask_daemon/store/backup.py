@@ -20,6 +20,9 @@ from ask_daemon.store.database import Database
 from ask_shim import __version__
 
 _MANIFEST, _DATABASE, _TEMPLATES = "askd-backup.json", "askd.db", "templates"
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+# zipfile raises RuntimeError where a damaged header seems to ask for a password, or for a feature that it lacks.
+_DAMAGE = (ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, sqlite3.Error, StorageFailed)
 
 
 @dataclass(frozen=True)
@@ -44,12 +47,13 @@ def write(database: Path, target: Path, link_key: str | None) -> int:
         partial.touch(0o600)
         with partial.open("wb") as file:
             with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-                archive.writestr(_MANIFEST, json.dumps({"version": __version__, "data": str(data), "key": link_key}))
                 archive.write(snapshot, _DATABASE)
                 for path in (path for folder in (_TEMPLATES, *places) for path in (data / folder).rglob("*")):
                     with contextlib.suppress(FileNotFoundError):  # deleted since the snapshot
                         if path.is_file() and path.suffix != ".tmp":
                             archive.write(path, path.relative_to(data))
+                # Last, since zipfile reads a damaged list of files up to the damage and says nothing.
+                archive.writestr(_MANIFEST, json.dumps({"version": __version__, "data": str(data), "key": link_key}))
             file.flush()
             os.fsync(file.fileno())
         partial.replace(target)
@@ -67,7 +71,7 @@ def unpacked(source: Path, data: Path) -> Iterator[Unpacked]:
                 raise ValueError(damage)
             with contextlib.closing(Database(folder / _DATABASE)) as database:
                 _adapt(database, manifest.get("data"), data)
-        except (ValueError, EOFError, zipfile.BadZipFile, zlib.error, sqlite3.Error, StorageFailed) as error:
+        except _DAMAGE as error:
             cause = str(error).replace(str(folder / _DATABASE), "in it").rstrip(".")
             raise Invalid(f"{source} cannot be restored, and nothing was changed: {cause}.") from error
         yield Unpacked(folder, len(_places(folder / _DATABASE)), manifest.get("key"))
@@ -134,7 +138,9 @@ def _extract(source: Path, folder: Path) -> dict[str, str]:
         raise ValueError("its end is missing")
     with zipfile.ZipFile(source) as archive:
         if not {_MANIFEST, _DATABASE} <= set(archive.namelist()):
-            raise ValueError("it is not a backup of askd's")
+            raise ValueError("it is not a backup of askd's, or its list of files is damaged")
+        if any(entry.header_offset < 0 or entry.compress_type not in _METHODS for entry in archive.infolist()):
+            raise ValueError("its list of files is damaged")
         archive.extractall(folder)  # checks each file's CRC, and keeps every name inside the folder
     return dict(json.loads((folder / _MANIFEST).read_bytes()))
 

@@ -14,6 +14,8 @@ from ask_daemon.model.errors import AskdError, Invalid
 from ask_daemon.store.database import Database
 from tests.support.sandbox import Sandbox
 
+ENTRY, END = b"PK\1\2", b"PK\5\6"
+
 
 @pytest.fixture
 def run(monkeypatch):
@@ -91,9 +93,25 @@ def other_database(path):
         connection.execute("CREATE TABLE theirs (x)")
 
 
+def flipping(mark, offset, bits):
+    """One byte in the ZIP file's list of files: in its last entry but one, or in the record at its end."""
+
+    def spoil(path):
+        data = bytearray(path.read_bytes())
+        last = data.rindex(mark)
+        data[(data.rindex(mark, 0, last) if mark == ENTRY else last) + offset] ^= bits
+        path.write_bytes(data)
+
+    return spoil
+
+
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
+        (flipping(ENTRY, 8, 1), "encrypted"),
+        (flipping(ENTRY, 10, 4), "list of files is damaged"),  # the method of compression
+        (flipping(ENTRY, 33, 1), "list of files is damaged"),  # a comment that swallows the entries after it
+        (flipping(END, 19, 1), "list of files is damaged"),  # where the list begins
         (lambda path: path.write_bytes(path.read_bytes()[:-200]), "its end is missing"),
         (lambda path: path.write_bytes(path.read_bytes()[:900] + b"rot" + path.read_bytes()[903:]), "CRC|decompress"),
         (lambda path: path.write_bytes(b""), "not a backup"),
