@@ -57,6 +57,7 @@ class Ledger:
         self.answers = {}  # ask id: the answer that the API acknowledged
         self.results = []  # the question, the answer due if it came by chat, and the result of the call that asked it
         self.calls = {}  # by command
+        self.prompt_ids = set()
         self.rules = []
         self.told = {}  # the text of each reply that the person sent: its agent, and whether the API acknowledged it
         self.heard = []  # the agent, and a reply that its hook passed on
@@ -96,9 +97,7 @@ class Ledger:
             (answer,) = stored(ask_id).get("answers") or [{}]
             self.require(sent.items() <= answer.items(), "answer lost", ask_id, sent, answer)
         # Asked again only where a shim died holding an approval, or the result, that could not pass to its successor.
-        left = [
-            ask_id for ask_id, sent in self.answers.items() if ask_id not in delivered and "prompt" not in str(sent)
-        ]
+        left = self.answers.keys() - delivered.keys() - self.prompt_ids
         self.counts["answers left to be read by id"] = len(left)
         self.require(len(left) <= self.counts["kills of shims"], "answers lost", left)
 

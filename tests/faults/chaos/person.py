@@ -69,9 +69,10 @@ class Person:
         is_first = not self.ledger.rules
         scope = self._chance.choice(["project", "agent", None]) if approved and not is_first else approved and "project"
         more = {"remember": {"scope": scope, "pattern": f"{call.tool} run *"}} if scope else {}
-        if not self._send(ask, {"approved": approved, "note": f"For the prompt {call.command}"}, **more):
+        if not self._send(ask, {"approved": approved, "note": call.command}, **more):
             return
         call.approved = approved
+        self.ledger.prompt_ids.add(ask["id"])
         if scope:
             rule = Rule(call.tool, call.project, call.agent if scope == "agent" else None, requested, time.monotonic())
             new = self.stored_rules() - {one.id for one in self.ledger.rules}

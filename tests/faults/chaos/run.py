@@ -25,7 +25,7 @@ class Job(NamedTuple):
 
 
 def plan(asks, seed):
-    """Three questions to two prompts, and besides them a turn to every twenty. Few go by chat, which takes one a second."""
+    """Three questions to two prompts, and a turn to every twenty. Few go by chat, which takes one a second."""
     counts = {"question": asks * 3 // 5, "prompt": asks - asks * 3 // 5, "turn": max(4, asks // 20)}
     jobs = [
         (kind, index < max(2, count // (3 if kind == "turn" else 25)))
@@ -64,7 +64,7 @@ class Run:
             time.sleep(0.1)
 
     def tempt(self, agent, seconds):
-        """Something is about to happen for `agent`. A kill that is due lands within `seconds`: before, in or after it."""
+        """Something is about to happen for `agent`. A kill that is due lands within `seconds`."""
         with self._lock:
             if self._kills and self._kills[0][0] <= len(self.jobs) - len(self.waiting_jobs):
                 victim = self._kills.popleft()[1]
