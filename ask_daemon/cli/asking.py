@@ -13,11 +13,10 @@ from ask_daemon.cli.output import additions, discussion, quoted, say, say_answer
 from ask_daemon.client.api import Client, warn_if_unseen, whole_id
 from ask_daemon.client.exits import Exit, exit_for
 from ask_daemon.client.signals import defer_interruption
-from ask_daemon.config import jsonc, textfile
+from ask_daemon.config import textfile
 from ask_daemon.model import limits
 from ask_daemon.model.errors import Invalid
 from ask_daemon.model.results import answer_lines
-from ask_daemon.render.fences import fence
 from ask_daemon.render.invisible import reveal
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, as the API gives it.")
@@ -82,6 +81,8 @@ def ask(
     if multi and not options:
         raise click.UsageError("--multi needs options; add them with -o.")
     if file:
+        from ask_daemon.config import jsonc
+
         arguments = jsonc.load_object(_text_of(file), file.name)
     elif text:
         question = {"question": _as_typed(text), "options": [_as_typed(option) for option in options]}
@@ -89,6 +90,8 @@ def ask(
     else:
         raise click.UsageError("Give the question as TEXT, or use --file.")
     if context:
+        from ask_daemon.render.fences import fence
+
         shown = _COLOUR.sub("", _text_of(context))
         arguments["context"] = fence(shown.replace("\r\n", "\n").rstrip("\n"), "") if verbatim else shown
     if timeout:
