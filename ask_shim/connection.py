@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hmac
 import json
 import os
 from collections.abc import Mapping
@@ -121,6 +120,8 @@ class Connection:
 
 
 def _challenge(http: LocalHttp, runtime: Runtime) -> None:
+    import hmac  # not before `openssl.block` has had its turn
+
     nonce = os.urandom(16).hex()
     _, proof = http.exchange("GET", f"/link/challenge?nonce={nonce}", b"", {}, max_bytes=256)
     if not hmac.compare_digest(proof, runtime.proof(nonce).encode()):

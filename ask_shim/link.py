@@ -10,17 +10,12 @@ import queue
 import sys
 import threading
 import time
-from urllib.parse import urlencode
 
 from ask_shim import __version__, desktop, discovery, framing, project
 from ask_shim.connection import Connection, DaemonError, Refused, Unreachable
 from ask_shim.options import Options
 from ask_shim.places import Places
 from ask_shim.tracker import Outgoing, RequestTracker
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 POLL_SECONDS = 50  # under the 60 s after which proxies give up
 RECONNECT_SECONDS = 60
@@ -141,11 +136,12 @@ class Link:
             # The client has its reply; the daemon needs the message all the same.
             line = framing.encode(json.loads(line) | {"id": f"replay-{self._id}"})
         outgoing.sent_on = session
-        query: dict[str, Any] = {"started": outgoing.started, "age": f"{outgoing.age:.3f}"}
+        query = f"started={outgoing.started}&age={outgoing.age:.3f}"
         if outgoing.method == "tools/call":
-            query["branch"] = project.branch() or ""
+            # Every byte is escaped, since urllib would add 0.4 MB to each shim.
+            query += "&branch=" + "".join(f"%{byte:02X}" for byte in (project.branch() or "").encode())
         try:
-            session.connection.request("POST", f"{session.path}?{urlencode(query)}", line)
+            session.connection.request("POST", f"{session.path}?{query}", line)
         except Refused as refusal:
             if refusal.status == _SESSION_GONE:
                 self._mark_lost(session)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hmac
 import json
 import re
 
@@ -36,6 +35,8 @@ class Runtime:
 
     def proof(self, nonce: str) -> str:
         """The answer to a challenge. It covers the address, so another process cannot relay the real daemon's."""
+        import hmac  # not before `openssl.block` has had its turn
+
         return hmac.new(self.secret.encode(), f"{self.url} {nonce}".encode(errors="replace"), "sha256").hexdigest()
 
     def older_than(self, version: str) -> bool:

@@ -1,4 +1,4 @@
-"""What the hooks and the list commands may load. Imports are most of their time."""
+"""What the hooks, the list commands and the shim may load. Imports are most of their time and memory."""
 
 import json
 import sys
@@ -9,18 +9,22 @@ HOOK = (
     *("ask_shim", "ask_daemon.cli.main", "ask_daemon.hooks", "ask_daemon.integrations", "ask_daemon.config.textfile"),
     *("ask_daemon.model.errors", "ask_daemon.model.results"),
 )
-SLOW = {"_ssl", "asyncio", "email", "logging", "sqlite3", "subprocess"}
+SLOW = {"_hashlib", "_ssl", "asyncio", "email", "logging", "sqlite3", "subprocess"}
 CALL = {"session_id": "s", "tool_name": "Bash", "tool_input": {"command": "make clean"}}
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="other systems need psutil or ctypes too")
+
+
+def imported(verbose_output):
+    after_start = verbose_output.partition("import 'site'")[2].splitlines()
+    return {line.split("'")[1] for line in after_start if line.startswith("import '")}
 
 
 def loaded(askd, *arguments, event=None):
     """The modules that it adds to a bare interpreter's, and its output."""
     ran = askd.run(*arguments, input=json.dumps(event), env={"PYTHONVERBOSE": "1"})
     assert ran.returncode == 0, ran.stderr[-2000:]
-    after_start = ran.stderr.partition("import 'site'")[2].splitlines()
-    modules = {line.split("'")[1] for line in after_start if line.startswith("import '")}
+    modules = imported(ran.stderr)
     assert "ask_daemon.cli.main" in modules
     return modules, ran.stdout
 
@@ -63,3 +67,14 @@ def test_a_list_loads_no_library_but_click(shared, command):
     loaded(shared, "hook", "codex", event={"hook_event_name": "UserPromptSubmit", "session_id": "listed"})
     modules, output = loaded(shared, command)
     assert output and beyond(modules, ("ask_shim", "ask_daemon", "click", "markupsafe")) == set()
+
+
+def test_a_shim_loads_nothing_large_and_still_names_any_branch(shared, tmp_path):
+    (tmp_path / ".git").mkdir()
+    (tmp_path / ".git/HEAD").write_text("ref: refs/heads/修正/a+b&c=%41#1\n", encoding="utf-8")
+    shim = shared.shim(env={"PYTHONVERBOSE": "1"}, cwd=tmp_path)
+    ask_id = shim.call("ask_user", {"question": "Small?", "wait": False})["id"]
+    shim.kill()
+    assert shared.details(ask_id)["agent"]["branch"] == "修正/a+b&c=%41#1"
+    modules = imported("".join(shim.errors))
+    assert "hmac" in modules and beyond(modules, ["ask_shim"]) == set()
