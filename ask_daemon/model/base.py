@@ -12,7 +12,12 @@ class Value(BaseModel):
     """Immutable, and camelCase in JSON."""
 
     model_config = ConfigDict(
-        frozen=True, alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True, allow_inf_nan=False
+        frozen=True,
+        alias_generator=to_camel,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        allow_inf_nan=False,
+        defer_build=True,  # most are not needed for a first ask
     )
 
 

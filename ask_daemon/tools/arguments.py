@@ -19,7 +19,7 @@ from ask_daemon.model.parsing import InvalidField, Tally, TooManyParts, parse_js
 
 
 class Arguments(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel, extra="ignore", allow_inf_nan=False)
+    model_config = ConfigDict(alias_generator=to_camel, extra="ignore", allow_inf_nan=False, defer_build=True)
 
     synonyms: ClassVar[dict[str, str]] = {}  # other names for fields
     bare: ClassVar[str | None] = None  # the field that a plain value in place of the object stands for
