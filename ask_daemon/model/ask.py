@@ -57,6 +57,7 @@ class Caller:
     project_folder: str | None = None  # known only for a caller on this machine
     keeps_id: bool = False  # it is sure to learn the id, and to keep it
     lease: bool = False  # its ask is cancelled as soon as it stops waiting
+    is_hook: bool = False  # it relays a dialog of its client's
     timeout_ms: int | None = None
     surface: Surface | None = None
     auto_open: bool = True

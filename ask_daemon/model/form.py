@@ -66,6 +66,12 @@ class Form(Value):
     action: Action | None = None  # only on a permission prompt
     prompt: PromptFacts | None = None  # with an action
     checkout: Checkout | None = None  # only on one that rules apply to
+    from_hook: bool = False
+
+    @property
+    def hands_back(self) -> bool:
+        """Whether declining leaves it to the client's own dialog, and tells the model nothing."""
+        return self.from_hook or self.action is not None
 
     @property
     def headline(self) -> str:

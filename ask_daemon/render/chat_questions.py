@@ -14,7 +14,7 @@ from ask_daemon.model.rules.rule import Offer, Remember
 from ask_daemon.render.chat import Action, Drawing
 from ask_daemon.render.chat_text import fits_button, needs_numbers, one_line, question_body, size
 from ask_daemon.render.i18n import Translator
-from ask_daemon.render.prompts import ending, loses_note
+from ask_daemon.render.prompts import decline_label, ending, loses_note
 from ask_daemon.render.rules import offer_text
 
 MOST_OPTIONS = 20  # on one page
@@ -49,7 +49,7 @@ def outcome(ask: Ask, t: Translator) -> str:
     """How it was settled, and where."""
     assert ask.response
     client = one_line(ask.agent.name, 40)
-    if ask.form.action and (said := ending(client, ask.status, ask.response.via, ask.response.ran, t)):
+    if ask.form.hands_back and (said := ending(client, ask.status, ask.response.via, ask.response.ran, t, ask.form)):
         return said
     status, approvals = ask.status.value, [answer.approved for answer in ask.response.answers]
     if len(approvals) == 1 and approvals[0] is not None:
@@ -173,4 +173,4 @@ def _extras(drawing: Drawing, ask: Ask, question: Question) -> Buttons:
     if ask.can_reply and not drawing.titles_only:
         yield t("thread.ask"), Action("ask_back")
     if ask.form.allow_decline:
-        yield t("form.decline"), Action("decline")
+        yield decline_label(ask.form, one_line(ask.agent.name, 20), t), Action("decline")

@@ -49,12 +49,22 @@ def decisions(form: Form, t: Translator, scopes: Sequence[Scope] = ()) -> list[D
     )
 
 
-def ending(client: str, status: str, via: str | None, ran: bool, t: Translator) -> str | None:
+def decline_label(form: Form, client: str, t: Translator) -> str:
+    return t("prompt.hand_back", client=client_title(client)) if form.hands_back else t("form.decline")
+
+
+def declined_text(form: Form, client: str, t: Translator) -> str:
+    return t("prompt.handed_back", client=client_title(client)) if form.hands_back else t("page.declined")
+
+
+def ending(client: str, status: str, via: str | None, ran: bool, t: Translator, form: Form | None = None) -> str | None:
     """How a prompt ended, if not as the person decided in askd."""
     if via == Via.CLIENT or (ran and status != Status.ANSWERED):
         return t("prompt.answered_in_ran" if ran else "prompt.answered_in", client=client_title(client))
     if ran:
         return t("prompt.ran", client=client_title(client))
+    if status == Status.DECLINED and form and form.hands_back:
+        return declined_text(form, client, t)
     return t("prompt.by_rule") if via == Via.RULE else None
 
 

@@ -176,6 +176,12 @@ class Actions:
         elif page.ask.entry:
             self.box.open(page, "note")
 
+    def decline(self, page: Page) -> None:
+        if page.ask.form.hands_back:
+            self.send(page, decline=True)
+        else:
+            self.box.open(page, "reason")
+
     def enter(self, page: Page) -> None:
         kind, choices = self.box.kind, page.choices
         if kind == "reason":

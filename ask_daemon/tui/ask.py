@@ -36,6 +36,10 @@ class QueuedAsk:
         return self.entries[self.step] if self.step < len(self.entries) else None
 
     @property
+    def client(self) -> str:
+        return str(self.details["agent"]["name"])
+
+    @property
     def can_reply(self) -> bool:
         return bool(self.details.get("converses"))
 

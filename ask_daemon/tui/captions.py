@@ -9,6 +9,7 @@ from rich.text import Text
 from ask_daemon.model.base import shorten
 from ask_daemon.render.agents import who
 from ask_daemon.render.plain import inert
+from ask_daemon.render.prompts import decline_label
 from ask_daemon.tui import parts
 from ask_daemon.tui.ask import QueuedAsk
 from ask_daemon.tui.layout import Page
@@ -111,7 +112,7 @@ def _hints(queue: AskQueue, page: Page | None, box: TextBox) -> dict[str, str]:
     if ask.can_reply:
         hints["^R"] = t("terminal.ask_back")
     if ask.form.allow_decline:
-        hints["^D"] = t("form.decline")
+        hints["^D"] = decline_label(ask.form, ask.client, t)
     if len(queue.asks) > 1:
         hints["^N ^P"] = t("keys.asks")
     if queue.agents.entries:

@@ -42,7 +42,7 @@ def bindings(do: Actions, leave: Callable[[], object]) -> KeyBindings:
     bind("enter", when(lambda page: page.ask.outcome), lambda page: queue.remove(page.ask))
     bind("escape s-tab", live, do.back)
     bind("tab", live, do.toggle_note)
-    bind("c-d", live & when(lambda page: page.ask.form.allow_decline), box.open, "reason")
+    bind("c-d", live & when(lambda page: page.ask.form.allow_decline), do.decline)
     bind("c-r", live & when(lambda page: page.ask.can_reply), box.open, "message")
     editable = picking & when(lambda page: page.ask.entry and page.ask.entry.question.editable is not None)
     bind("e E", editable, box.open, "edit")

@@ -10,6 +10,7 @@ import threading
 from rich.console import Console, Group
 
 from ask_daemon.render.agents import who
+from ask_daemon.render.prompts import decline_label
 from ask_daemon.tui import parts
 from ask_daemon.tui.agent_prompts import AgentPrompts
 from ask_daemon.tui.ask import QueuedAsk
@@ -130,6 +131,8 @@ class Prompts:
         t = ask.t
         await self._drop_typeahead()
         offered = {name: t(key) for name, key in COMMANDS.items() if name != "/decline" or ask.form.allow_decline}
+        if ask.form.hands_back:
+            offered["/decline"] = decline_label(ask.form, ask.client, t)
         if self._queue.is_popup:
             offered["/quit"] = t("terminal.close_cancels")
         self._print(plain(f"\naskd · {who(ask.details)}"), parts.context(ask))
@@ -159,7 +162,8 @@ class Prompts:
                     self._queue.rotate(1)
                     return
                 try:
-                    await self._ask_reason(ask)
+                    if not ask.form.hands_back:
+                        await self._ask_reason(ask)
                 except _Command:
                     continue
                 refusal = await self._queue.send(ask, decline=True)

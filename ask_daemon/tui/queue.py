@@ -19,7 +19,7 @@ from ask_daemon.render.forms import problem_text
 from ask_daemon.render.headlines import headline
 from ask_daemon.render.i18n import Translator, negotiate, translator
 from ask_daemon.render.pictures import without_data
-from ask_daemon.render.prompts import ending
+from ask_daemon.render.prompts import declined_text, ending
 from ask_daemon.render.rules import remembered_text
 from ask_daemon.service.tasks import BackgroundTasks
 from ask_daemon.tui import connection
@@ -213,7 +213,7 @@ class AskQueue:
             self._ended(ask, await _details(ask.id))
             return
         self.exit_status = Exit.ANSWERED
-        sent = ask.t("page.declined" if declined else "page.sent")
+        sent = declined_text(ask.form, ask.client, ask.t) if declined else ask.t("page.sent")
         self._note(ask, remembered_text(result["alsoAllowed"], ask.t) if "alsoAllowed" in result else sent)
         self.remove(ask)
 
@@ -285,7 +285,7 @@ class AskQueue:
         ask.details = ask.details | details
         t, status, via = ask.t, details["status"], f"via.{details.get('via')}"
         ask.outcome = t(f"status.{status}")
-        if how := ending(ask.details["agent"]["name"], status, details.get("via"), "ran" in details, t):
+        if how := ending(ask.client, status, details.get("via"), "ran" in details, t, ask.form):
             ask.outcome = how
         elif status in ("expired", "cancelled"):
             ask.outcome += ". " + t(f"outcome.{status}")

@@ -90,5 +90,6 @@ def http_caller(request: web.Request, daemon: Daemon) -> Caller:
         project_folder=introduction.folder if credential is Credential.LOCAL_AGENT else None,
         keeps_id=introduction.keeps_id,
         lease=introduction.lease,
+        is_hook=introduction.lease and introduction.session is not None,
         timeout_ms=introduction.timeout_ms,
     )

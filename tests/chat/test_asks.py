@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from tests.chat.driver import approval, is_away, is_open, settled
+from tests.chat.driver import approval, is_away, is_open, new_agent, prompt, settled
 
 
 def ask(askd, **question):
@@ -115,6 +115,14 @@ def test_a_decline_carries_the_note(askd, phone):
     phone.press("Note: Ask Bo", "Decline")
     assert settled(askd, asked).items() >= {"status": "declined", "reason": "Ask Bo"}.items()
     assert not phone.shown("Declined").buttons
+
+
+def test_handing_a_prompt_back_does_not_read_as_refusing_it(askd, phone, tmp_path):
+    asked = prompt(new_agent(askd), tmp_path, "make clean")
+    assert "Decline" not in phone.shown("make clean", button="Reject").buttons
+    phone.press("make clean", "Answer in Claude Code")
+    assert settled(askd, asked)["status"] == "declined"
+    assert not phone.shown("Left for you to answer in Claude Code").buttons
 
 
 def test_a_photo_is_an_attachment(askd, phone):

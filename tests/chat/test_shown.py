@@ -47,7 +47,7 @@ def test_titles_sends_no_content_and_takes_no_approval(askd, phone, tmp_path):
     agent = new_agent(askd)
     asked = prompt(agent, tmp_path, "cat hush.txt")
     askd.ask({"title": "Release", "context": "hush " * 2000, "questions": [{"question": "hush?", "options": ["hush"]}]})
-    assert set(phone.shown("Bash", "Only titles").buttons) <= {"Reject", "Decline"}
+    assert set(phone.shown("Bash", "Only titles").buttons) <= {"Reject", "Answer in Claude Code"}
     phone.shown("Release")
     assert "Nothing changed" in phone.toast(phone.tap(before, "Approve"))
     assert is_open(askd, earlier)

@@ -9,7 +9,7 @@ from tests.inbox.driving import archived, armed, assert_not_submitted, hold, pre
 from tests.inbox.test_every_page import faults_on
 from tests.rules.calls import request_for
 from tests.support.agents import FakeAgent
-from tests.support.prompts import HookedAgent, bash, decision, make_project, patterns
+from tests.support.prompts import QUESTION, HookedAgent, bash, decision, make_project, patterns
 from tests.support.waiting import PATIENCE, until
 
 PLAN = "ExitPlanMode", {"plan": "# Add tax\n\n1. Change `total`"}
@@ -237,13 +237,18 @@ def test_on_a_phone_one_tap_makes_a_rule(daemon, show):
     assert (answer(daemon, ask_id)["approved"], patterns(daemon)) == (True, [("project", "npm test *")])
 
 
-def test_a_prompt_can_be_handed_back(daemon, shop, open_page):
-    hook, ask_id = HookedAgent(daemon, shop).ask(*bash("make"))
+@pytest.mark.parametrize("call", [bash("make"), QUESTION], ids=["prompt", "question"])
+def test_a_clients_own_dialog_can_be_handed_back(daemon, shop, open_page, call):
+    hook, ask_id = HookedAgent(daemon, shop).ask(*call)
     page = armed(open_page(daemon.link(ask_id)))
     press(page, "d")
     expect(button(page, "Answer in Claude Code")).to_be_focused()
+    assert "chose not to answer" not in page.content()
     press(page, "Enter")
     assert decision(hook) is None
+    expect(page.locator(".banner")).to_contain_text("Left for you to answer in Claude Code")
+    assert "Delivered" not in page.inner_text(".banner")
+    assert "Claude Code" in until(lambda: archived(daemon, ask_id), "its record")
 
 
 def test_the_record_says_what_happened_in_the_client(daemon, shop, open_page):

@@ -18,6 +18,9 @@ def bash(command, **more):
     return "Bash", {"command": command, **more}
 
 
+QUESTION = "AskUserQuestion", {"questions": [{"question": "Which?", "options": [{"label": "Oak"}, {"label": "Pine"}]}]}
+
+
 class HookedAgent:
     def __init__(self, askd, folder, session="one", client="claude-code", flags=()):
         self.flags = flags
@@ -25,7 +28,8 @@ class HookedAgent:
 
     def begin(self, tool, given):
         """The running hook."""
-        event = {"hook_event_name": "PermissionRequest", "session_id": self.session, "cwd": str(self.folder)}
+        name = "PreToolUse" if tool == "AskUserQuestion" else "PermissionRequest"
+        event = {"hook_event_name": name, "session_id": self.session, "cwd": str(self.folder)}
         with tempfile.TemporaryFile("w+") as file:
             json.dump(event | {"tool_name": tool, "tool_input": given}, file)
             file.seek(0)

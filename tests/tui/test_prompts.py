@@ -4,7 +4,7 @@ import pytest
 
 from tests.rules.calls import request_for
 from tests.support.agents import FakeAgent
-from tests.support.prompts import bash, make_project, patterns
+from tests.support.prompts import QUESTION, HookedAgent, bash, decision, make_project, patterns
 from tests.support.waiting import PATIENCE
 from tests.tui.driving import answering
 
@@ -72,3 +72,13 @@ def test_plain_prompts_make_a_rule_too(askd, raise_prompt):
         terminal.sees("Exactly this command")
         terminal.press("p", "Enter")
         assert (answer(askd, ask_id)["approved"], patterns(askd)) == (True, [("project", "npm test -- cart")])
+
+
+@pytest.mark.parametrize(("flags", "keys"), [((), ["C-d"]), (("--plain",), ["/decline", "Enter"])])
+def test_handing_back_is_named_and_asks_for_no_reason(askd, tmp_path, flags, keys):
+    hook, _ = HookedAgent(askd.start(), tmp_path).ask(*QUESTION)
+    with answering(askd, *flags) as terminal:
+        terminal.sees("Answer in Claude Code", *(["1>"] if flags else []))
+        terminal.press(*keys)
+        terminal.sees("Left for you to answer in Claude Code")
+        assert decision(hook) is None

@@ -12,7 +12,7 @@ from ask_daemon.model.lifecycle import Event, next_status
 from ask_daemon.model.rules.rule import Remember
 from ask_daemon.render.forms import problem_text
 from ask_daemon.render.i18n import translator
-from ask_daemon.render.prompts import loses_note
+from ask_daemon.render.prompts import declined_text, loses_note
 from ask_daemon.render.rules import remembered_text
 from ask_daemon.service.rules import CannotRemember
 from ask_daemon.web.api import owner_of
@@ -69,7 +69,8 @@ async def decline(request: web.Request, daemon: Daemon) -> web.StreamResponse:
     state, ask = await _state_and_ask(request, daemon)
     reason = codec.read_reason(ask.form, state)
     daemon.asks.decline(ask.id, reason, owner_of(request), codec.read_comments(state), state.key)
-    return web.json_response({})
+    t = translator(language_of(request, daemon, ask.form.locale))
+    return web.json_response({"notice": declined_text(ask.form, ask.agent.name, t)})
 
 
 async def _state_and_ask(request: web.Request, daemon: Daemon) -> tuple[Submitted, Ask]:

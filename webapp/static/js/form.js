@@ -194,7 +194,7 @@ export class AskForm {
   /** @param {boolean} [open] */
   toggleDecline(open) {
     const panel = maybe(this.element, ".decline");
-    if (!panel) return;
+    if (!panel) return maybe(this.element, "[name=decline]")?.focus(); // handing back takes no reason
     const isWanted = open ?? !panel.classList.contains("open");
     // A reason goes along with an answer too, so it stays in sight.
     const isOpen = panel.classList.toggle("open", isWanted || Boolean(this.#state().texts.reason?.trim()));
