@@ -8,6 +8,7 @@ import os
 import secrets
 import signal
 import socket
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -15,6 +16,7 @@ import psutil
 from aiohttp import web
 
 from ask_daemon.config.sources import Config
+from ask_daemon.daemon.accepting import accept_forever
 from ask_daemon.daemon.assembly import assemble, workers
 from ask_daemon.daemon.ownership import sole_use_of
 from ask_daemon.daemon.watchdog import Watchdog
@@ -77,7 +79,11 @@ async def serve(places: Places, config: Config, on_ready: Callable[[str], None])
         )
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
-        await web.SockSite(runner, listener, backlog=1024).start()
+        if sys.platform == "win32":
+            assert runner.server
+            stack.callback(asyncio.create_task(accept_forever(listener, runner.server)).cancel)
+        else:
+            await web.SockSite(runner, listener, backlog=1024).start()
         _stop_on_signals(daemon.stopping)
         daemon.runtime.write(places)
         files.remove(places.stopped_file)
