@@ -68,7 +68,7 @@ def askd() -> None:
 def run() -> int:
     """Every failure gets a status of its own: Python's and click's usual 1 would read as "rejected"."""
     try:
-        return int(askd.main(prog_name="askd", standalone_mode=False) or 0)
+        return int(askd.main(prog_name="askd", standalone_mode=False, windows_expand_args=False) or 0)
     except click.ClickException as error:
         error.show()
         return Exit.USAGE

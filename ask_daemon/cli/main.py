@@ -13,7 +13,7 @@ _HOOK_FLAGS = {"--home": "home", "--role": "role", "--url": "url", "--token-file
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+            stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")  # `$(askd ask …)` would keep a CR
     match sys.argv[1:]:
         case ["hook", name, *words] if len(words) % 2 == 0 and _HOOK_FLAGS.keys() >= set(words[::2]):
             flags = zip(words[::2], words[1::2], strict=True)
