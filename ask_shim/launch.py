@@ -33,6 +33,7 @@ _PATH_VARIABLES = re.compile("(ASKD|ASK_MCP)_(HOME|CONFIG|DATA_DIR)")  # the dae
 _CREATE_NEW_PROCESS_GROUP = 0x00000200
 _CREATE_BREAKAWAY_FROM_JOB = 0x01000000
 _CREATE_NO_WINDOW = 0x08000000
+_START_AND_EXIT = "import subprocess, sys; subprocess.Popen(sys.argv[1:], stdin=0, stdout=1, stderr=2)"
 
 
 def start(places: Places, flags: Mapping[str, object], find: Find) -> Connection:
@@ -85,6 +86,8 @@ def daemon_process(places: Places) -> "psutil.Process | None":
     from ask_shim import processes
 
     recorded = runtime.read(places)
+    if sys.platform == "win32" and recorded:  # which lists only some open files, but never changes a start time
+        return processes.started_at(recorded.pid, recorded.started)
     return processes.holder_of(places.daemon_lock, recorded.pid if recorded else None)
 
 
@@ -199,6 +202,8 @@ def popen_detached(command: list[str], platform: str = sys.platform, **options: 
     """A process that signals to the client's group do not reach. On POSIX the daemon then forks once more."""
     if platform != "win32":
         return subprocess.Popen(command, start_new_session=True, **options)
+    # `taskkill /T` follows parents, so the one in between exits.
+    command = [sys.executable, "-I", "-c", _START_AND_EXIT, *command]
     # Not DETACHED_PROCESS: it overrides CREATE_NO_WINDOW and flashes a console.
     hidden = _CREATE_NO_WINDOW | _CREATE_NEW_PROCESS_GROUP
     try:

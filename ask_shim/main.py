@@ -33,6 +33,6 @@ def main(arguments: list[str] | None = None) -> None:
     threading.Thread(target=watch_parent, daemon=True).start()
     try:
         relay.run(sys.stdin.buffer)
-    except BrokenPipeError:
+    except OSError:  # a broken pipe, which on Windows is EINVAL
         shut_down()
     shut_down()

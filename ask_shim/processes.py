@@ -1,11 +1,60 @@
-"""The daemon's process, for when it cannot be reached over HTTP. Imported only then."""
+"""The daemon's process, for when it cannot be reached over HTTP, and the client's. Imported only when needed."""
 
 import contextlib
 import itertools
 import os
+import re
 import time
 
 import psutil
+
+# They stand between a client and the hook or shim that it starts.
+_LAUNCHERS = frozenset(
+    {"sh", "bash", "dash", "zsh", "fish", "ash", "env", "cmd", "powershell", "pwsh", "uv", "uvx", "askd", "askd-mcp"}
+)
+_OWN_PROGRAM = re.compile(r"(.*[/\\])?askd(-mcp)?\.exe", re.IGNORECASE)
+_OWN_MODULES = (["-P", "-m", "ask_shim"], ["-P", "-m", "ask_daemon.cli"])
+MAX_LAUNCHERS = 8
+_ENDED = (psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD)
+
+
+def client_of(process: psutil.Process | None) -> psutil.Process | None:
+    """This process, or if it only launches programs, the nearest above it that does more."""
+    with contextlib.suppress(psutil.Error):
+        for _ in range(MAX_LAUNCHERS):
+            if process is None or not _is_launcher(process):
+                return process
+            process = process.parent()
+    return None
+
+
+def _is_launcher(process: psutil.Process) -> bool:
+    """On Windows a virtual environment's python.exe is one: it passes its arguments to the real Python."""
+    name = process.name().lower().removesuffix(".exe")
+    if name.startswith("python") and (words := process.cmdline()[1:]):
+        return bool(_OWN_PROGRAM.fullmatch(words[0])) or words[:3] in _OWN_MODULES
+    return name in _LAUNCHERS
+
+
+def wait_for_client() -> None:
+    """Until the program that started this one has died; for ever if it cannot be watched."""
+    with contextlib.suppress(psutil.Error):
+        if client := client_of(psutil.Process(os.getppid())):
+            if psutil.WINDOWS:
+                client.wait()
+            while client.pid != 1 and _status(client) not in _ENDED:  # process 1 adopts orphans
+                time.sleep(0.5)
+            return
+    while True:
+        time.sleep(3600)
+
+
+def started_at(pid: int, started: float) -> psutil.Process | None:
+    """The process with this id, unless that has passed to another."""
+    with contextlib.suppress(psutil.Error, ValueError, OverflowError):
+        if abs((process := psutil.Process(pid)).create_time() - started) < 0.01:
+            return process
+    return None
 
 
 def holder_of(lock_file: str, likely_pid: int | None = None) -> psutil.Process | None:
@@ -55,7 +104,7 @@ def wait_or_kill(process: psutil.Process, seconds: float) -> bool:
 
 def _wait(process: psutil.Process, seconds: float) -> bool:
     deadline = time.monotonic() + seconds
-    while _status(process) not in (psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD):
+    while _status(process) not in _ENDED:
         if time.monotonic() > deadline:
             return False
         time.sleep(0.02)

@@ -21,8 +21,9 @@ def defer_dismissal() -> Callable[[], bool]:
     return lambda: bool(received)
 
 
-def end_with_the_client() -> None:
+def end_with_the_client(platform: str = sys.platform) -> None:
     """From now on, `Dismissed` is raised on a signal, and KeyboardInterrupt if the client dies."""
+    import _thread
     import threading
 
     def dismiss(*_: object) -> None:
@@ -40,13 +41,21 @@ def end_with_the_client() -> None:
         if any(events & (select.POLLERR | select.POLLHUP) for _, events in output.poll()):
             signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
 
+    def interrupt_when_orphaned() -> None:
+        """Only Linux's poll tells of a reader's end. macOS's misses it, or reports a half-closed socket as well."""
+        from ask_shim import processes
+
+        processes.wait_for_client()
+        _thread.interrupt_main()
+
     signal.signal(signal.SIGTERM, dismiss)
     signal.signal(signal.SIGINT, interrupt)
     if sys.platform == "win32":
         signal.signal(signal.SIGBREAK, dismiss)
     else:
         signal.signal(signal.SIGHUP, interrupt)
-        threading.Thread(target=interrupt_when_unread, daemon=True).start()
+    watch = interrupt_when_unread if platform == "linux" else interrupt_when_orphaned
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def briefly(work: Callable[[], object], seconds: float = BRIEF_SECONDS) -> None:

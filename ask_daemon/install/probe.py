@@ -31,7 +31,7 @@ def list_tools(launch: Launch, version: str) -> list[str]:
         watchdog = threading.Timer(TIMEOUT_SECONDS, shim.kill)
         watchdog.start()
         try:
-            with contextlib.suppress(BrokenPipeError, EOFError), shim:
+            with contextlib.suppress(OSError, EOFError), shim:  # on Windows a broken pipe is EINVAL
                 assert shim.stdin and shim.stdout
                 return _exchange(shim.stdin, shim.stdout, version)
         finally:

@@ -1,18 +1,11 @@
 """The processes of agents on this machine."""
 
 import contextlib
-import itertools
-from collections.abc import Iterator
 
 import psutil
 
 from ask_daemon.model.agents import Process
-
-# They stand between a client and the hook or shim that it starts.
-_LAUNCHERS = frozenset(
-    {"sh", "bash", "dash", "zsh", "fish", "ash", "env", "cmd", "powershell", "pwsh", "uv", "uvx", "askd", "askd-mcp"}
-)
-_MOST_LAUNCHERS = 5
+from ask_shim.processes import client_of
 
 
 def process_with(pid: int | None) -> Process | None:
@@ -31,13 +24,6 @@ def is_alive(process: Process) -> bool:
 def client_pid(pid: int) -> int:
     """The process with this id, or if that only launches programs, the nearest above it that does more."""
     with contextlib.suppress(psutil.Error):
-        for process in itertools.islice(_upward(psutil.Process(pid)), _MOST_LAUNCHERS):
-            if process.name().lower().removesuffix(".exe") not in _LAUNCHERS:
-                return process.pid
+        if client := client_of(psutil.Process(pid)):
+            return client.pid
     return pid
-
-
-def _upward(process: psutil.Process | None) -> Iterator[psutil.Process]:
-    while process:
-        yield process
-        process = process.parent()

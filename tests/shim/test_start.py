@@ -18,7 +18,7 @@ import pytest
 from ask_daemon.daemon.ownership import sole_use_of
 from ask_daemon.model.errors import Conflict
 from ask_daemon.web.ports import candidates
-from ask_shim import launch, parent
+from ask_shim import launch
 from tests.support.sandbox import is_alive
 from tests.support.shim import ERAS
 from tests.support.waiting import PATIENCE, until
@@ -241,11 +241,3 @@ def test_on_windows_the_daemon_leaves_the_job_if_it_may_and_shows_no_console(mon
     monkeypatch.setattr(subprocess, "Popen", popen)
     launch.popen_detached(["python"], "win32")
     assert attempts == [0x09000200, 0x08000200]
-
-
-@pytest.mark.parametrize(
-    ("parents", "client"),
-    [(["python.exe", "askd-mcp.exe", "Claude.exe"], 2), (["askd-mcp.exe", "node.exe"], 1), (["node.exe"], 0)],
-)
-def test_on_windows_the_client_is_found_behind_the_launchers(parents, client):
-    assert parent.client_position(parents) == client
