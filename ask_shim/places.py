@@ -56,11 +56,16 @@ class Places:
         if self.home:
             return {"config": self.home, "data": self.home}
         recorded = files.read_object(self._record_file)
-        if "config" in recorded and "data" in recorded:
+        # 0.1.0 recorded no name, and on Windows a folder that is not the same for every program.
+        if "config" in recorded and "data" in recorded and (sys.platform != "win32" or "name" in recorded):
             return recorded
         import platformdirs
 
         folders = platformdirs.PlatformDirs("askd", appauthor=False)
+        if sys.platform == "win32":
+            from ask_shim import windows_folders
+
+            return windows_folders.choose(recorded.get("data") or folders.user_data_dir)
         return {"config": folders.user_config_dir, "data": folders.user_data_dir}
 
 
