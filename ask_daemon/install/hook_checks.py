@@ -105,8 +105,8 @@ def _fire(hooks: Hooks, hook: Installed) -> Outcome:
     # With no session and no call in it, an askd that does not know the check has nothing to report or to ask.
     event = json.dumps({"hook_event_name": hook.event, CHECK_KEY: True}) + "\n"
     command, pipe = hook.command, subprocess.PIPE
-    if isinstance(command, str) and sys.platform == "win32" and hooks.uses_git_bash:
-        command = [_git_bash(), "-c", command]
+    if isinstance(command, str) and sys.platform == "win32":
+        command = [*_windows_shell(hooks), command]
     try:
         child = subprocess.Popen(command, shell=isinstance(command, str), stdin=pipe, stdout=pipe, stderr=pipe)
     except OSError as error:
@@ -133,7 +133,7 @@ def _fire(hooks: Hooks, hook: Installed) -> Outcome:
         return Outcome(failure=f"It printed more than its reply, which a client cannot read: {output[:100]!r}")
 
 
-def _git_bash() -> str:
-    """The `bash` on Windows' PATH is WSL's."""
-    git = shutil.which("git")
-    return str(Path(git).parents[1] / "bin/bash.exe") if git else "bash"
+def _windows_shell(hooks: Hooks) -> list[str]:
+    if hooks.uses_git_bash and (git := shutil.which("git")):
+        return [str(Path(git).parents[1] / "bin/bash.exe"), "-c"]  # the `bash` on the PATH is WSL's
+    return ["powershell.exe", "-NoProfile", "-NonInteractive", "-Command"]

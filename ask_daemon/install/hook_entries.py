@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -27,7 +26,7 @@ Entries = dict[str, list[dict[str, Any]]]  # by event
 
 class Installed(NamedTuple):
     event: str
-    command: str | list[str]  # a line for a shell, or a plugin's words
+    command: str | list[str]  # a line for a shell, or words that need none
     position: tuple[int, int] = (0, 0)  # of its entry, and within that
 
 
@@ -66,12 +65,21 @@ def installed(client: Integration, project: Path | None) -> list[Installed]:
         return [Installed(hook.event, command) for hook in client.hooks.events] if command else []
     document = _document(PendingEdits(), client, project)
     return [
-        Installed(event, hook["command"], (outer, inner))
+        Installed(event, _command_in(hook), (outer, inner))
         for event, entries in ((document and document.get(("hooks",), dict)) or {}).items()
         for outer, entry in _objects(entries)
         for inner, hook in _objects(entry.get("hooks"))
-        if isinstance(hook.get("command"), str) and _OUR_COMMAND.search(hook["command"])
+        if isinstance(hook.get("command"), str) and _OUR_COMMAND.search(_line_in(hook))
     ]
+
+
+def _command_in(hook: dict[str, Any]) -> str | list[str]:
+    program, arguments = str(hook.get("command")), hook.get("args")
+    return [program, *map(str, arguments)] if isinstance(arguments, list) else program
+
+
+def _line_in(hook: dict[str, Any]) -> str:
+    return command if isinstance(command := _command_in(hook), str) else shlex.join(command)
 
 
 def _objects(items: object) -> list[tuple[int, dict[str, Any]]]:
@@ -97,7 +105,7 @@ def entries_for(client: Integration, askd_command: list[str], flags: Sequence[st
     for hook in (hook for hook in client.hooks.events if hook.is_written):
         command = {
             "type": "command",
-            "command": shell_line([*words, *(["--role", hook.role] if hook.role else [])], client, sys.platform),
+            **command_keys([*words, *(["--role", hook.role] if hook.role else [])], client, sys.platform),
             "timeout": hook.timeout * client.hooks.timeout_per_second,
             **hook.options,
         }
@@ -112,12 +120,18 @@ def _command(client: Integration, askd_command: list[str], flags: Sequence[str])
     return [*askd_command, "hook", client.name, *(["--home", home] if home else []), *flags]
 
 
-def shell_line(words: list[str], client: Integration, platform: str) -> str:
+def command_keys(words: list[str], client: Integration, platform: str) -> dict[str, Any]:
     if platform != "win32":
-        return shlex.join(words)
-    if client.hooks and client.hooks.uses_git_bash:
-        return shlex.join(word.replace("\\", "/") for word in words)
-    return subprocess.list2cmdline(words)
+        return {"command": shlex.join(words)}
+    if client.hooks and client.hooks.uses_git_bash:  # no line suits both it and PowerShell, which stands in for it
+        return {"command": words[0], "args": words[1:]}
+    # With nothing quoted, it also runs in cmd, which Codex falls back on.
+    line = " ".join(map(_powershell_word, words))
+    return {"command": f"& {line}" if line.startswith("'") else line}
+
+
+def _powershell_word(word: str) -> str:
+    return word if re.fullmatch(r"[\w.:/\\-]+", word) else "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'"
 
 
 def is_ours(entry: Any) -> bool:
@@ -127,7 +141,7 @@ def is_ours(entry: Any) -> bool:
         return False
     if entry.get("matcher") not in _OUR_MATCHERS:  # the user has narrowed it
         return False
-    return all(isinstance(hook, dict) and _is_our_command(str(hook.get("command"))) for hook in hooks)
+    return all(isinstance(hook, dict) and _is_our_command(_line_in(hook)) for hook in hooks)
 
 
 def _is_our_command(line: str) -> bool:
@@ -136,7 +150,7 @@ def _is_our_command(line: str) -> bool:
 
 def is_plain(line: str) -> bool:
     """Whether a command runs `askd hook`, and nothing else."""
-    return bool(_OUR_COMMAND.search(line)) and not re.search(r"[;&|<>\n]", _unquoted(line))
+    return bool(_OUR_COMMAND.search(line)) and not re.search(r"[;&|<>\n]", _unquoted(line.removeprefix("& ")))
 
 
 def _unquoted(line: str) -> str:

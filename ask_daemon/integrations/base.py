@@ -155,7 +155,8 @@ class Hooks(NamedTuple):
     events: tuple[Hook, ...]
     note: str  # what the user must do once they are installed
     project_variable: str | None = None  # names the project's folder in a hook's environment
-    uses_git_bash: bool = False  # to run hooks on Windows
+    # On Windows it runs a line in Git Bash if there is one, and "args" with no shell. The others use PowerShell.
+    uses_git_bash: bool = False
     off_switch: tuple[tuple[str, ...], bool] | None = None  # the keys and value in `file` that turn every hook off
     needs_trust: bool = False  # which the user's config records under "hooks.state"
     always_waits: bool = False  # it has no way to run a hook in the background

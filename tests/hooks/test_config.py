@@ -4,7 +4,7 @@ import tomllib
 
 import pytest
 
-from ask_daemon.install.hook_entries import entries_for, is_ours, shell_line
+from ask_daemon.install.hook_entries import command_keys, entries_for, is_ours
 from ask_daemon.integrations import all_clients, clients, find, load, wait_budget
 from ask_daemon.integrations.base import HOOK_WAIT_SECONDS
 from ask_shim import __version__
@@ -28,11 +28,21 @@ def test_entries_with_anything_of_the_users_are_not_ours(hooks):
 
 
 @pytest.mark.parametrize(
-    ("client", "line"),
-    [("claude-code", "'C:/A B/askd.exe' hook claude-code"), ("codex", r'"C:\A B\askd.exe" hook codex')],
+    ("client", "program", "keys"),
+    [
+        ("claude-code", r"C:\A & B\askd.exe", {"command": r"C:\A & B\askd.exe", "args": ["hook", "claude-code"]}),
+        ("codex", r"C:\Zoë\askd.exe", {"command": r"C:\Zoë\askd.exe hook codex"}),
+        ("codex", r"C:\A B\askd.exe", {"command": r"& 'C:\A B\askd.exe' hook codex"}),
+        ("gemini", r"C:\O'Neil$&\askd.exe", {"command": r"& 'C:\O''Neil$&\askd.exe' hook gemini"}),
+    ],
 )
-def test_windows_quoting(client, line):
-    assert shell_line([r"C:\A B\askd.exe", "hook", client], load(client), "win32") == line
+def test_on_windows_a_hook_runs_in_powershell_or_with_no_shell(client, program, keys):
+    assert command_keys([program, "hook", client], load(client), "win32") == keys
+    assert is_ours({"hooks": [keys]})
+
+
+@pytest.mark.parametrize("line", ["'C:/A B/askd.exe' hook claude-code", r'"C:\A B\askd.exe" hook codex'])
+def test_what_was_written_on_windows_before_is_still_ours(line):
     assert is_ours({"hooks": [{"command": line}]})
 
 
