@@ -2,6 +2,7 @@
 
 import contextlib
 import html
+import json
 import os
 import shlex
 import shutil
@@ -59,24 +60,33 @@ def can_read_private_files(variables: Mapping[str, str], platform: str = sys.pla
     return not any(name in path.name.lower() for path in launchers for name in _BROWSER_NAMES)
 
 
-def commands(link: str, variables: Mapping[str, str], redirect_folder: Path | None) -> list[list[str]]:
+def commands(
+    link: str, variables: Mapping[str, str], redirect_folder: Path | None, platform: str = sys.platform
+) -> list[list[str]]:
     """What to run for `link`. Other users can list a process's arguments, so a private file stands in if it can."""
-    found = openers(variables)
-    if found and redirect_folder and can_read_private_files(variables):
-        link = _write_redirect(link, redirect_folder).as_uri()
+    found = openers(variables, platform)
+    if found and redirect_folder and can_read_private_files(variables, platform):
+        if platform == "darwin" and not variables.get("BROWSER"):
+            # `open` gives a page to whichever program has .html files, which is often an editor.
+            script = f"open location {json.dumps(link, ensure_ascii=False)}"
+            return [["osascript", str(_write_redirect(redirect_folder, "applescript", script))]]
+        link = _write_redirect(redirect_folder, "html", _page_leading_to(link)).as_uri()
     return [[word.replace("%s", link) for word in command] for command in found]
 
 
-def _write_redirect(link: str, folder: Path) -> Path:
-    for old in folder.glob("open-*.html"):
-        with contextlib.suppress(OSError):
-            if time.time() - old.stat().st_mtime > 600:
-                old.unlink()
-    path = folder / f"open-{os.urandom(4).hex()}.html"
+def _page_leading_to(link: str) -> str:
     address = html.escape(link)
-    page = (
+    return (
         f'<!doctype html><meta charset="utf-8"><meta http-equiv="refresh" content="0;url={address}">'
         f'<title>askd</title><a href="{address}">Open askd</a>'
     )
-    files.write_private(str(path), page.encode(), durable=False)
+
+
+def _write_redirect(folder: Path, extension: str, text: str) -> Path:
+    for old in folder.glob(f"open-*.{extension}"):
+        with contextlib.suppress(OSError):
+            if time.time() - old.stat().st_mtime > 600:
+                old.unlink()
+    path = folder / f"open-{os.urandom(4).hex()}.{extension}"
+    files.write_private(str(path), text.encode(), durable=False)
     return path

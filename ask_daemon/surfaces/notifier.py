@@ -43,12 +43,13 @@ class Notifier:
         self._address: str | None = None
 
     async def show(self, title: str, body: str, on_click: Callable[[], object]) -> str | None:
-        """An id to withdraw it by, or None if nothing could be shown."""
+        """An id to withdraw it by, or None unless it is known to have been shown."""
         try:
             async with asyncio.timeout(PATIENCE_SECONDS):
                 if self._platform == "darwin":
                     # Outside an app bundle, desktop-notifier silently shows nothing on macOS.
-                    return await self._show_on_mac(title, body)
+                    await self._show_on_mac(title, body)
+                    return None  # it also succeeds where Script Editor may not notify, so a tab must notify too
                 return await self._show(title, body, on_click)
         except Exception as error:  # each backend has errors of its own, and none may get in an ask's way
             log.info("No desktop notification: %r", error)
@@ -95,15 +96,14 @@ class Notifier:
             bus.disconnect()
         self._backend = None
 
-    async def _show_on_mac(self, title: str, body: str) -> str | None:
+    async def _show_on_mac(self, title: str, body: str) -> None:
         if not has_screen(self._desktop.variables, self._platform):
-            return None
+            return
         # The script goes through stdin, since arguments are visible to other users.
         process = await asyncio.create_subprocess_exec(
             "osascript", "-l", "JavaScript", stdin=asyncio.subprocess.PIPE, stdout=asyncio.subprocess.DEVNULL
         )
         await process.communicate(mac_script(title, body).encode())
-        return "osascript" if process.returncode == 0 else None
 
 
 def _new_backend() -> "DesktopNotifier":
