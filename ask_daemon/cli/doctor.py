@@ -116,6 +116,7 @@ def _port(running: Runtime, settings: Settings) -> Finding:
 
 
 def _files(running: Runtime) -> Iterator[Finding]:
+    from ask_daemon.store.database import uri_of
     from ask_daemon.store.templates import TemplateFolder
     from ask_daemon.tools.specs.templates import checked_listing
 
@@ -130,7 +131,7 @@ def _files(running: Runtime) -> Iterator[Finding]:
     if (free := shutil.disk_usage(data).free) < LITTLE_SPACE:
         yield Finding("fault", "Files", f"Only {free // 2**20} MB are free at {data}.", "Free some space.")
     try:
-        with contextlib.closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as connection:
+        with contextlib.closing(sqlite3.connect(f"{uri_of(database)}?mode=ro", uri=True)) as connection:
             verdict = connection.execute("PRAGMA quick_check(1)").fetchone()[0]
     except sqlite3.Error as error:
         verdict = str(error)

@@ -16,7 +16,7 @@ from pathlib import Path
 from ask_daemon.model.base import iso_time
 from ask_daemon.model.errors import Invalid, StorageFailed
 from ask_daemon.store import copies
-from ask_daemon.store.database import Database
+from ask_daemon.store.database import Database, uri_of
 from ask_shim import __version__
 
 _MANIFEST, _DATABASE, _TEMPLATES = "askd-backup.json", "askd.db", "templates"
@@ -115,7 +115,7 @@ def damage_in(database: Path) -> str | None:
 
 def _reading(database: Path) -> contextlib.closing[sqlite3.Connection]:
     # Not read-only, which would leave a -wal and a -shm file behind.
-    return contextlib.closing(sqlite3.connect(f"{database.absolute().as_uri()}?mode=rw", uri=True))
+    return contextlib.closing(sqlite3.connect(f"{uri_of(database.absolute())}?mode=rw", uri=True))
 
 
 def _places(database: Path) -> list[str]:

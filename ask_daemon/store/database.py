@@ -4,7 +4,8 @@ import contextlib
 import os
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
 from ask_daemon.model.errors import StorageFailed
 from ask_daemon.store import copies
@@ -26,6 +27,11 @@ def identity(path: str) -> tuple[int, int] | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     return status.st_dev, status.st_ino
+
+
+def uri_of(path: PurePath) -> str:
+    """SQLite refuses a host in a URI, so that of a Windows share goes in the path."""
+    return f"file:///{quote(os.fsencode(path.as_posix().removeprefix('/')), safe='/:')}"
 
 
 class Database:
