@@ -4,6 +4,8 @@ import http.client
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
+from ask_shim import openssl
+
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _TLS_SECONDS = 10
 
@@ -40,6 +42,7 @@ def _http_to(url: str, timeout: float) -> http.client.HTTPConnection:
         return http.client.HTTPConnection(parts.hostname, parts.port, timeout=timeout)
     from urllib.request import getproxies, proxy_bypass
 
+    openssl.trust_the_system()
     proxy = None if parts.hostname in _LOOPBACK or proxy_bypass(parts.hostname) else getproxies().get("https")
     if not proxy:
         return http.client.HTTPSConnection(parts.hostname, parts.port, timeout=_TLS_SECONDS)

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import logging
-import logging.handlers
 import os
 import sys
 from collections.abc import Callable, Mapping
@@ -12,9 +11,10 @@ from pathlib import Path
 import filelock
 
 from ask_daemon.config.sources import Config
+from ask_daemon.daemon.log_file import LogFile
 from ask_daemon.model.errors import AskdError, Conflict, Reinstalled
 from ask_daemon.web.loading import loading
-from ask_shim import discovery, files, launch, runtime
+from ask_shim import discovery, files, launch, openssl, runtime
 from ask_shim.connection import DaemonError
 from ask_shim.options import variable
 from ask_shim.places import Places
@@ -42,6 +42,7 @@ def run(flags: Mapping[str, object], on_ready: Callable[[str], None], *, foregro
     try:
         _start_log(places, foreground)
         _allow_many_sockets()
+        openssl.trust_the_system()
         # While a thread renders a large page, Python's own 5 ms would be added to each system call of the event loop.
         sys.setswitchinterval(0.0002)
         with contextlib.suppress(OSError):  # on a full disk, the next start records them
@@ -88,9 +89,7 @@ def _start_successor() -> None:
 
 
 def _start_log(places: Places, foreground: bool) -> None:
-    handlers: list[logging.Handler] = [
-        logging.handlers.RotatingFileHandler(places.log_file, maxBytes=1_000_000, backupCount=2, encoding="utf-8")
-    ]
+    handlers: list[logging.Handler] = [LogFile(places.log_file)]
     if foreground:
         handlers.append(logging.StreamHandler())
         handlers[-1].setLevel(logging.WARNING)
