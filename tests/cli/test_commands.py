@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from ask_shim import __version__
+from tests.support.sandbox import python_of
 from tests.support.waiting import PATIENCE, until
 
 
@@ -133,7 +134,7 @@ def test_status_starts_nothing_and_serve_runs_once(askd):
     }
     served = askd.begin("serve")
     assert "listening" in served.stdout.readline()
-    status = {"running": True, "answering": True, "pid": served.pid, "url": askd.url, "version": __version__}
+    status = {"running": True, "answering": True, "pid": python_of(served).pid, "url": askd.url, "version": __version__}
     assert json.loads(askd.run("status", "--json").stdout) == status
     assert "already running" in askd.run("serve").stderr
     tokens = [askd.run("token", *flag).stdout.strip() for flag in ([], ["--owner"])]

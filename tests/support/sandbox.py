@@ -7,12 +7,14 @@ import os
 import sqlite3
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import psutil
 
+from ask_shim import files
 from ask_shim.desktop import VARIABLES
 from tests.support.shim import Shim
 from tests.support.waiting import PATIENCE, until
@@ -55,7 +57,7 @@ class Sandbox:
         for shim in self._shims:
             shim.kill()
         for child in self._children:
-            with contextlib.suppress(BrokenPipeError), child:  # closes its pipes and waits
+            with contextlib.suppress(OSError), child:  # closes its pipes and waits
                 child.kill()
         for process in self.daemons():
             with contextlib.suppress(psutil.Error):
@@ -67,8 +69,7 @@ class Sandbox:
     def configure(self, **settings):
         """Add to the config file. A running daemon picks it up."""
         self.settings |= settings
-        (self.home / "config.new").write_text(json.dumps(self.settings))
-        (self.home / "config.new").replace(self.home / "config.json")
+        files.write_private(str(self.home / "config.json"), json.dumps(self.settings).encode(), durable=False)
         return self
 
     # Programs
@@ -113,9 +114,7 @@ class Sandbox:
     @property
     def runtime(self):
         """The runtime file; empty if there is none."""
-        with contextlib.suppress(FileNotFoundError):
-            return json.loads((self.home / "runtime.json").read_text())
-        return {}
+        return files.read_object(str(self.home / "runtime.json"))
 
     @property
     def url(self):
@@ -128,13 +127,15 @@ class Sandbox:
 
     def daemons(self):
         """The background daemons that this sandbox's programs started, known by a variable that they inherit."""
-        found = []
+        found, parents = [], set()
         marks = {"SANDBOX": str(self.root), "ASKD_HOME": str(self.home)}  # Codex passes on only the second
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error):
                 if process.cmdline()[-1:] == ["ask_daemon"] and marks.items() & process.environ().items():
+                    parents.add(process.ppid())
                     found.append(process)
-        return found
+        # On Windows, a virtual environment's python.exe stays as the real one's parent.
+        return [process for process in found if not (psutil.WINDOWS and process.pid in parents)]
 
     def kill(self):
         """kill -9 the daemon; its pid."""
@@ -217,15 +218,32 @@ class Sandbox:
         """A program that records its calls: its path, and a function that returns each call's arguments."""
         calls = self.root / f"{name}.calls"
         calls.touch()
-        path = self.root / "bin" / name
-        path.parent.mkdir(exist_ok=True)
-        path.write_text(
-            f"#!{sys.executable}\nimport json, sys\n"
+        path = make_program(
+            self.root / "bin" / name,
+            "import json, sys\n"
             f"with open({str(calls)!r}, 'a') as file: file.write(json.dumps(sys.argv[1:]) + '\\n')\n"
-            f"sys.exit({exit_status})\n"
+            f"sys.exit({exit_status})\n",
         )
-        path.chmod(0o755)
         return str(path), lambda: [json.loads(line) for line in calls.read_text().splitlines()]
+
+
+def make_program(path, code):
+    """A program that runs this Python, made as pip makes one; its path, which on Windows ends in .exe."""
+    from distlib.scripts import ScriptMaker
+
+    with tempfile.TemporaryDirectory() as sources:
+        Path(sources, path.name).write_text(f"#!python\n{code}", encoding="utf-8")
+        maker = ScriptMaker(sources, str(path.parent))
+        maker.force = maker.clobber = True
+        return Path(maker.make(path.name)[0])
+
+
+def python_of(child):
+    """The process that does a running program's work. On Windows that is below its launchers."""
+    process = psutil.Process(child.pid)
+    while psutil.WINDOWS and (below := [one for one in process.children() if one.name().startswith("python")]):
+        process = below[0]
+    return process
 
 
 def is_alive(pid):

@@ -123,7 +123,7 @@ class Shim:
     def kill(self):
         self.process.kill()
         self.process.wait()
-        with contextlib.suppress(BrokenPipeError):
+        with contextlib.suppress(OSError):
             self.process.stdin.close()
         for reader in self._readers:
             reader.join()
