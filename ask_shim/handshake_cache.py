@@ -12,14 +12,28 @@ if TYPE_CHECKING:
 
 _VERSION_IN_META = "io.modelcontextprotocol/protocolVersion"
 _CAPABILITIES_IN_META = "io.modelcontextprotocol/clientCapabilities"
+_LISTS = ("tools/list", "resources/list")
 _MAX_ENTRIES = 64
+
+
+def has_apps(capabilities: object) -> bool:
+    """Whether a client says that it has MCP Apps."""
+    for name in ("extensions", "io.modelcontextprotocol/ui", "mimeTypes"):
+        capabilities = capabilities.get(name) if isinstance(capabilities, dict) else None
+    return isinstance(capabilities, list) and "text/html;profile=mcp-app" in capabilities
+
+
+def choices(overrides: dict[str, Any]) -> str:
+    """Those of a daemon's flags and variables that the replies depend on."""
+    return f"{overrides.get('tools')} {overrides.get('surface')}"
 
 
 class Conversation:
     """Names each opening request by everything that its reply depends on. Shim and daemon keep one each."""
 
-    def __init__(self, tools: str | None) -> None:
-        self._tools = tools or ""
+    def __init__(self, flags: dict[str, Any]) -> None:
+        self._tools, self._surface = flags.get("tools") or "", flags.get("surface")
+        self._has_apps = False
         self._handshake: object = None
         self._modern = False
 
@@ -34,13 +48,16 @@ class Conversation:
             if self._modern or not {"clientInfo", "capabilities"} <= params.keys():
                 return None
             version = self._handshake = params.get("protocolVersion")
+            self._has_apps = has_apps(params["capabilities"])
         elif _VERSION_IN_META in meta:
             self._modern = self._handshake is None
-            wanted = self._modern and method in ("server/discover", "tools/list") and _CAPABILITIES_IN_META in meta
+            wanted = self._modern and method in ("server/discover", *_LISTS) and _CAPABILITIES_IN_META in meta
+            self._has_apps = has_apps(meta.get(_CAPABILITIES_IN_META)) if self._modern else self._has_apps
             version = f"{meta[_VERSION_IN_META]} per request" if wanted else None
         else:
-            version = self._handshake if method == "tools/list" else None
-        return f"{method} {version} {self._tools}" if isinstance(version, str) else None
+            version = self._handshake if method in _LISTS else None
+        apps = f" apps:{self._surface}" if self._has_apps else ""
+        return f"{method} {version} {self._tools}{apps}" if isinstance(version, str) else None
 
 
 def load(path: str) -> dict[str, Any]:

@@ -16,7 +16,7 @@ CLIENT_FLAGS = (
     ("--tools", "tools", "SETS", "toolsets to offer, with commas between, or 'all'"),
     ("--wait-budget", "waitBudget", "SECONDS", "how long a call may block before it returns 'open'"),
     ("--timeout-ms", "timeoutMs", "MS", "how long this client's asks stay open; 0 is for ever"),
-    ("--surface", "surface", "NAME", "what opens for this client's asks: auto, browser or terminal"),
+    ("--surface", "surface", "NAME", "what opens for this client's asks: auto, apps, browser or terminal"),
     ("--name", "name", "NAME", "the agent's name in the inbox"),
 )
 DAEMON_FLAGS = (

@@ -26,7 +26,7 @@ class Relay:
         self._options = options
         self._places = Places()
         self._tracker = RequestTracker(stdout)
-        self._conversation = handshake_cache.Conversation(options.client.get("tools"))
+        self._conversation = handshake_cache.Conversation(options.client)
         self._outbox: queue.SimpleQueue[Outgoing | None] = queue.SimpleQueue()
         self._needed = threading.Event()
         self._link: Link | None = None

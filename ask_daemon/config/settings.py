@@ -62,7 +62,9 @@ class Settings(Value):
         "auto", description="`auto` (follow the browser), `en`, `zh`, `ko`, `ja` or `ru`."
     )
     surface: Annotated[Surface, BeforeValidator(_lower)] = Field(
-        "auto", description="What opens for an ask: `browser`, `terminal`, or `auto` for the tool's own choice."
+        "auto",
+        description="What opens for an ask: `browser`, `terminal`, or `auto` for the client's conversation if it has "
+        "MCP Apps, else the tool's own choice. `apps` also lets clients that hold only an agent's token draw asks.",
     )
     tools: Words = Field(("core",), description="The toolsets of clients that do not choose their own.")
     abandon_seconds: float = Field(

@@ -18,6 +18,7 @@ from ask_daemon.store.database import Database
 from ask_daemon.store.templates import TemplateFolder
 from ask_daemon.surfaces.chat.surface import chat_surfaces
 from ask_daemon.surfaces.desktop import Desktop
+from ask_daemon.surfaces.frames import FrameSurface
 from ask_daemon.surfaces.notifications import NotificationSurface
 from ask_daemon.surfaces.phone import phone_surfaces
 from ask_daemon.surfaces.router import Router
@@ -70,14 +71,14 @@ def assemble(
     terminals = Terminals(events, asks, tasks, stopping)
     browser = BrowserSurface(services, desktop, viewers, runtime.url, Path(places.runtime_folder))
     TurnNotifications(services, desktop, lambda agent_id: tasks.start(browser.open_page(f"/agents/{agent_id}")))
-    chats = chat_surfaces(services)
+    chats, frames = chat_surfaces(services), FrameSurface(browser.open)
     router = Router(
         services,
         viewers,
         notifications=NotificationSurface(
             events, asks, config, desktop, tasks, lambda ask_id: tasks.start(browser.open(ask_id))
         ),
-        windows=[TerminalSurface(services, desktop, viewers, terminals), browser],
+        windows=[frames, TerminalSurface(services, desktop, viewers, terminals), browser],
         phones=[*phone_surfaces(services), *chats.values()],
     )
     return Daemon(
@@ -88,6 +89,7 @@ def assemble(
         desktop=desktop,
         viewers=viewers,
         terminals=terminals,
+        frames=frames,
         router=router,
         chats=chats,
         waiting=Waiting(asks, router, tasks),

@@ -11,6 +11,7 @@ class Via(StrEnum):
     TERMINAL = "terminal"
     API = "api"
     ELICITATION = "elicitation"
+    APP = "app"  # the frame that an MCP Apps host draws in its conversation
     LINK = "link"
     CLIENT = "client"  # the person settled a prompt in the client's own interface
     RULE = "rule"

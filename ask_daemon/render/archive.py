@@ -3,14 +3,13 @@
 import base64
 import functools
 import hashlib
-import re
 
 from markupsafe import Markup
 
 from ask_daemon.model.ask import Ask
 from ask_daemon.model.form import Form
 from ask_daemon.render.pages import render
-from ask_daemon.render.webapp import WEBAPP
+from ask_daemon.render.webapp import joined_styles
 
 _SHEETS = ("base", "ask", "form", "options", "settled", "prose", "blocks", "diff", "extras", "prompt", "archive")
 
@@ -18,8 +17,7 @@ _SHEETS = ("base", "ask", "form", "options", "settled", "prose", "blocks", "diff
 @functools.cache
 def _styles() -> tuple[Markup, str]:
     """The style sheet, and the digest by which the page's policy allows it and no other."""
-    source = "".join((WEBAPP / "static" / "css" / f"{name}.css").read_text("utf-8") for name in _SHEETS)
-    css = re.sub(r"\s+", " ", re.sub(r"/\*.*?\*/", "", source, flags=re.DOTALL))
+    css = joined_styles(_SHEETS)
     return Markup(css), base64.b64encode(hashlib.sha256(css.encode()).digest()).decode()
 
 

@@ -8,7 +8,7 @@ from ask_daemon.store.database import Database
 
 # Any other way, such as a rule or a script, says nothing of where the owner is.
 _ON_THE_PHONE = (Via.LINK, Via.TELEGRAM, Via.SLACK)
-_AT_THE_DESK = (Via.BROWSER, Via.TERMINAL, Via.ELICITATION, Via.CLIENT)
+_AT_THE_DESK = (Via.BROWSER, Via.TERMINAL, Via.ELICITATION, Via.APP, Via.CLIENT)
 
 
 class Presence:

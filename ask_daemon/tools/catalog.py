@@ -28,6 +28,7 @@ TOOLSETS: dict[str, tuple[Tool, ...]] = {
 }
 NEED_A_TOKEN = ("people", "forms")
 TOOLS = {tool.name: tool for tools in TOOLSETS.values() for tool in tools}
+ASK_THE_OWNER = {name for name, tool in TOOLS.items() if tool.report and tool not in TOOLSETS["people"]}
 
 
 class UnknownTool(NotFound):

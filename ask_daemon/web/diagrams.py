@@ -14,10 +14,13 @@ routes = Routes()
 @routes.add("POST", "/diagrams/{signature}", Role.RECIPIENT)
 async def draw(request: web.Request, daemon: Daemon) -> web.Response:
     """The body is the source. The reply is empty if it cannot be drawn."""
+    source = (await request.read()).decode(errors="replace")
+    return web.Response(text=await picture(request.match_info["signature"], source), content_type="text/plain")
+
+
+async def picture(signature: str, source: str) -> str:
     from ask_daemon.render.diagrams.figures import PICTURES
 
-    source = (await request.read()).decode(errors="replace")
-    signature = request.match_info["signature"]
     if not (signature.isascii() and hmac.compare_digest(PICTURES.signature(source), signature)):
         raise NotFound("No page has shown this diagram since askd started.")
-    return web.Response(text=await PICTURES.draw(source), content_type="text/plain")
+    return await PICTURES.draw(source)

@@ -11,6 +11,7 @@ from ask_daemon.service.waiting import Waiting
 from ask_daemon.store.templates import TemplateFolder
 from ask_daemon.surfaces.chat.surface import ChatSurface
 from ask_daemon.surfaces.desktop import Desktop
+from ask_daemon.surfaces.frames import FrameSurface
 from ask_daemon.surfaces.router import Router
 from ask_daemon.surfaces.terminals import Terminals
 from ask_daemon.surfaces.viewers import Viewers
@@ -27,6 +28,7 @@ class Daemon(Services):
     desktop: Desktop
     viewers: Viewers
     terminals: Terminals
+    frames: FrameSurface
     router: Router
     chats: dict[str, ChatSurface]
     waiting: Waiting

@@ -4,6 +4,7 @@ from aiohttp import web
 from pydantic import Field
 
 from ask_daemon.model import codec
+from ask_daemon.model.actor import Actor
 from ask_daemon.model.answers import InvalidAnswer
 from ask_daemon.model.ask import Ask
 from ask_daemon.model.errors import Invalid
@@ -11,7 +12,7 @@ from ask_daemon.model.form_state import FormState
 from ask_daemon.model.lifecycle import Event, next_status
 from ask_daemon.model.rules.rule import Remember
 from ask_daemon.render.forms import problem_text
-from ask_daemon.render.i18n import translator
+from ask_daemon.render.i18n import Translator, translator
 from ask_daemon.render.prompts import declined_text, loses_note
 from ask_daemon.render.rules import remembered_text
 from ask_daemon.service.rules import CannotRemember
@@ -32,53 +33,72 @@ class Submitted(FormState):
 
 @routes.add("POST", "/ui/asks/{id}/check", Role.OWNER)
 async def check(request: web.Request, daemon: Daemon) -> web.StreamResponse:
-    state, ask = await _state_and_ask(request, daemon)
-    try:
-        codec.read_answers(ask.form, state)
-    except InvalidAnswer as error:
-        return web.json_response({"problems": _listed(error, ask, request, daemon)})
-    return web.json_response({"problems": []})
+    state, ask, t = await _posted(request, daemon)
+    return web.json_response({"problems": problems_in(ask, state, t)})
 
 
 @routes.add("POST", "/ui/asks/{id}/answer", Role.OWNER)
 async def answer(request: web.Request, daemon: Daemon) -> web.StreamResponse:
-    state, ask = await _state_and_ask(request, daemon)
+    state, ask, t = await _posted(request, daemon)
+    return web.json_response(submit_answer(daemon, ask, state, owner_of(request), t))
+
+
+@routes.add("POST", "/ui/asks/{id}/decline", Role.OWNER)
+async def decline(request: web.Request, daemon: Daemon) -> web.StreamResponse:
+    state, ask, t = await _posted(request, daemon)
+    submit_decline(daemon, ask, state, owner_of(request))
+    return web.json_response({"notice": declined_text(ask.form, ask.agent.name, t)})
+
+
+def problems_in(ask: Ask, state: FormState, t: Translator) -> list[dict[str, object]]:
+    try:
+        codec.read_answers(ask.form, state)
+    except InvalidAnswer as error:
+        return _listed(error, t)
+    return []
+
+
+def submit_answer(daemon: Daemon, ask: Ask, state: Submitted, actor: Actor, t: Translator) -> dict[str, str]:
     if daemon.asks.was_settled_by(ask, state.key):
-        return web.json_response({})
+        return {}
     next_status(ask.status, Event.ANSWER)  # being too late matters more than being wrong
     try:
         answers = codec.read_answers(ask.form, state)
     except InvalidAnswer as error:
-        problems = _listed(error, ask, request, daemon)
-        body = {"error": problems[0]["message"], "code": error.code, "problems": problems}
-        return web.json_response(body, status=error.http_status)
-    comments, t = codec.read_comments(state), translator(language_of(request, daemon, ask.form.locale))
+        raise _InvalidForm(_listed(error, t)) from None
+    comments = codec.read_comments(state)
     if loses_note(ask.form, answers[0], bool(comments)):
         raise Invalid(t("prompt.note_lost"))
     answers = (answers[0].model_copy(update={"mode": state.mode}), *answers[1:])
     others = daemon.asks.open_count - 1
     try:
-        daemon.rules.answer(ask.id, answers, owner_of(request), comments, state.key, state.remember)
+        daemon.rules.answer(ask.id, answers, actor, comments, state.key, state.remember)
     except CannotRemember as refusal:
         raise Invalid(t(f"rule.obstacle.{refusal.obstacle}")) from None
-    return web.json_response({"notice": remembered_text(others - daemon.asks.open_count, t)} if state.remember else {})
+    return {"notice": remembered_text(others - daemon.asks.open_count, t)} if state.remember else {}
 
 
-@routes.add("POST", "/ui/asks/{id}/decline", Role.OWNER)
-async def decline(request: web.Request, daemon: Daemon) -> web.StreamResponse:
-    state, ask = await _state_and_ask(request, daemon)
-    reason = codec.read_reason(ask.form, state)
-    daemon.asks.decline(ask.id, reason, owner_of(request), codec.read_comments(state), state.key)
-    t = translator(language_of(request, daemon, ask.form.locale))
-    return web.json_response({"notice": declined_text(ask.form, ask.agent.name, t)})
+def submit_decline(daemon: Daemon, ask: Ask, state: Submitted, actor: Actor) -> None:
+    daemon.asks.decline(ask.id, codec.read_reason(ask.form, state), actor, codec.read_comments(state), state.key)
 
 
-async def _state_and_ask(request: web.Request, daemon: Daemon) -> tuple[Submitted, Ask]:
-    return await read_model(request, Submitted), daemon.asks.get(request.match_info["id"])
+class _InvalidForm(Invalid):
+    code = InvalidAnswer.code
+
+    def __init__(self, problems: list[dict[str, object]]) -> None:
+        super().__init__(problems[0]["message"])
+        self._problems = problems
+
+    def details(self) -> dict[str, object]:
+        return {"problems": self._problems}
 
 
-def _listed(error: InvalidAnswer, ask: Ask, request: web.Request, daemon: Daemon) -> list[dict[str, object]]:
-    t = translator(language_of(request, daemon, ask.form.locale))
+async def _posted(request: web.Request, daemon: Daemon) -> tuple[Submitted, Ask, Translator]:
+    state, ask = await read_model(request, Submitted), daemon.asks.get(request.match_info["id"])
+    return state, ask, translator(language_of(request, daemon, ask.form.locale))
+
+
+def _listed(error: InvalidAnswer, t: Translator) -> list[dict[str, object]]:
     return [
         {"question": problem.question_id, "control": problem.control, "message": problem_text(problem, t)}
         for problem in error.problems

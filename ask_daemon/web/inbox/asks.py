@@ -39,17 +39,13 @@ async def ask_list(request: web.Request, daemon: Daemon) -> web.StreamResponse:
 async def ask_page(request: web.Request, daemon: Daemon) -> web.StreamResponse:
     """`?context=no` leaves out the blocks, for a page that already has them."""
     ask = daemon.asks.get(request.match_info["id"])
-    draft = daemon.asks.draft(ask)
     return await _ask_response(
         "ask.html",
         ask,
         request,
         daemon,
-        with_context=request.query.get("context") != "no",
-        draft=draft,
-        unsent=unsent_texts(ask.form, draft, ask.response) if ask.response else [],
+        **page_values(daemon, ask, with_context=request.query.get("context") != "no"),
         previous_answers={} if ask.response else await _previous_answers(daemon, ask),
-        uploaded=_uploaded(daemon, ask),
         offer=daemon.rules.offer(ask) if ask.form.prompt and not ask.response else None,
     )
 
@@ -61,7 +57,7 @@ async def ask_thread(request: web.Request, daemon: Daemon) -> web.StreamResponse
 
 @routes.add("GET", "/ui/asks/{id}/attachments", Role.OWNER)
 async def ask_attachments(request: web.Request, daemon: Daemon) -> web.StreamResponse:
-    return web.json_response(_uploaded(daemon, daemon.asks.get(request.match_info["id"])))
+    return web.json_response(uploaded_files(daemon, daemon.asks.get(request.match_info["id"])))
 
 
 @routes.add("GET", "/ui/asks/{id}/status", Role.OWNER)
@@ -77,7 +73,11 @@ async def read_draft(request: web.Request, daemon: Daemon) -> web.StreamResponse
 @routes.add("PUT", "/ui/asks/{id}/draft", Role.OWNER)
 async def save_draft(request: web.Request, daemon: Daemon) -> web.StreamResponse:
     draft = await read_model(request, Draft)
-    ask = daemon.asks.get(request.match_info["id"])
+    return web.json_response({"saved": store_draft(daemon, daemon.asks.get(request.match_info["id"]), draft)})
+
+
+def store_draft(daemon: Daemon, ask: Ask, draft: Draft) -> bool:
+    """Unless a later one is stored already."""
     stored = daemon.asks.draft(ask)
     is_newest = not isinstance(stored, dict) or draft.at > stored.get("at", 0)
     if is_newest:
@@ -85,7 +85,14 @@ async def save_draft(request: web.Request, daemon: Daemon) -> web.StreamResponse
         unsaid = {"attachments", "comments"} - draft.model_fields_set
         kept = {key: stored[key] for key in unsaid if isinstance(stored, dict) and key in stored}
         daemon.asks.save_draft(ask.id, draft.model_dump(exclude_none=True) | kept)
-    return web.json_response({"saved": is_newest})
+    return is_newest
+
+
+def page_values(daemon: Daemon, ask: Ask, *, with_context: bool) -> dict[str, object]:
+    """What the page of an ask needs from that ask alone."""
+    draft = daemon.asks.draft(ask)
+    unsent = unsent_texts(ask.form, draft, ask.response) if ask.response else []
+    return {"with_context": with_context, "draft": draft, "unsent": unsent, "uploaded": uploaded_files(daemon, ask)}
 
 
 def pending_values(daemon: Daemon) -> dict[str, object]:
@@ -106,7 +113,7 @@ def pending_values(daemon: Daemon) -> dict[str, object]:
     }
 
 
-def _uploaded(daemon: Daemon, ask: Ask) -> list[dict[str, Any]]:
+def uploaded_files(daemon: Daemon, ask: Ask) -> list[dict[str, Any]]:
     return [file.model_dump(include={"id", "name", "kind"}) for file in daemon.attachments.of(ask).values()]
 
 

@@ -15,9 +15,12 @@ def language_of(request: web.Request, daemon: Daemon, form_locale: str | None = 
 
 
 async def html_response(template: str, language: str, /, **values: object) -> web.Response:
+    return web.Response(text=await rendered(template, language, **values), content_type="text/html")
+
+
+async def rendered(template: str, language: str, /, **values: object) -> str:
     """`values` cross to another thread, so they must be plain data and never the database."""
-    html = await asyncio.to_thread(_render, template, language, values)
-    return web.Response(text=html, content_type="text/html")
+    return await asyncio.to_thread(_render, template, language, values)
 
 
 def _render(template: str, language: str, values: dict[str, object]) -> str:

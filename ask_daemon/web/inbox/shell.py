@@ -21,7 +21,15 @@ routes = Routes()
 
 # Spelled out, because the Windows registry can make `mimetypes` call a script plain text.
 _TYPES = {".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8", ".svg": "image/svg+xml"}
-_ON_DEMAND = ("js/admin/", "js/guest/", "js/extras/", "js/agent-view.js", "js/history-view.js", "js/settings-view.js")
+_ON_DEMAND = (
+    "js/admin/",
+    "js/guest/",
+    "js/frame/",
+    "js/extras/",
+    "js/agent-view.js",
+    "js/history-view.js",
+    "js/settings-view.js",
+)
 _JSDOC = re.compile(rb"^ */\*\*.*?\*/", re.MULTILINE | re.DOTALL)
 _STATIC = WEBAPP / "static"
 _FILES = {path.relative_to(_STATIC).as_posix(): path for path in sorted(_STATIC.rglob("*")) if path.suffix in _TYPES}

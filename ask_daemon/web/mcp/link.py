@@ -24,7 +24,7 @@ from ask_daemon.web.mcp.server import toolbox_for
 from ask_daemon.web.mcp.session import Hello, Session
 from ask_daemon.web.routes import Role, Route
 from ask_daemon.web.state import Daemon
-from ask_shim.handshake_cache import Recorder
+from ask_shim.handshake_cache import Recorder, choices
 from ask_shim.options import DAEMON_FLAGS
 
 # A shim that dies in a poll drops its socket. One that dies between two polls just never makes the next.
@@ -79,7 +79,7 @@ class Link:
         if not hello.replaying:
             daemon.asks.joining.heard_from(hello.shim, daemon.asks.clock())
 
-        session = Session(hello, body.get("tools"), request[CREDENTIAL], self._recorder, self._server, request[SCOPE])
+        session = Session(hello, body, request[CREDENTIAL], self._recorder, self._server, request[SCOPE])
         self._sessions[session.id] = session
         self._asks.set_linked(hello.shim, True)
         self._offer_desktop(session, daemon)
@@ -173,5 +173,5 @@ def _warnings(hello: Hello, daemon: Daemon) -> list[str]:
 
 def _recorder(daemon: Daemon) -> Recorder:
     listings = daemon.access.sign("tools", json.dumps([tool.listing for tool in TOOLS.values()]))
-    tools = str(daemon.runtime.overrides.get("tools"))
+    tools = choices(daemon.runtime.overrides)
     return Recorder(daemon.places.handshake_cache_file, str(daemon.config.path), tools, listings)

@@ -39,7 +39,7 @@ class McpOnDemand:
         handshake_cache.discard_unless(
             daemon.places.handshake_cache_file,
             config=str(daemon.config.path),
-            tools=str(daemon.runtime.overrides.get("tools")),
+            tools=handshake_cache.choices(daemon.runtime.overrides),
         )
 
     async def running(self, app: web.Application) -> AsyncIterator[None]:

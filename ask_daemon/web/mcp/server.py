@@ -15,7 +15,8 @@ from ask_daemon.model.parsing import storable
 from ask_daemon.model.tokens import token_name_in
 from ask_daemon.service.access import Credential
 from ask_daemon.tools.base import Reply, Watch
-from ask_daemon.tools.catalog import Toolbox, UnknownTool
+from ask_daemon.tools.catalog import ASK_THE_OWNER, Toolbox, UnknownTool
+from ask_daemon.web.mcp.apps import FRAME_TOOL, Apps
 from ask_daemon.web.mcp.exchange import Exchange
 from ask_daemon.web.mcp.waiting import Wait
 from ask_daemon.web.state import Daemon
@@ -66,32 +67,59 @@ def _to_result(reply: Reply) -> types.CallToolResult:
 
 
 def build_server(daemon: Daemon) -> Server[Any]:
+    apps = Apps(daemon)
+
     async def list_tools(context: Context, params: object) -> types.ListToolsResult:
-        tools = toolbox_for(_exchange(context), daemon).tools.values()
-        return types.ListToolsResult(tools=[types.Tool.model_validate(tool.listing) for tool in tools])
+        exchange = _exchange(context)
+        tools = [types.Tool.model_validate(tool.listing) for tool in toolbox_for(exchange, daemon).tools.values()]
+        return types.ListToolsResult(tools=apps.with_frames(tools) if apps.is_on(context, exchange) else tools)
+
+    async def list_resources(context: Context, params: object) -> types.ListResourcesResult:
+        return types.ListResourcesResult(resources=[])  # a host finds the frame's page by its tools
+
+    async def read_resource(context: Context, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+        return await apps.read(params.uri)
 
     async def call_tool(
         context: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
         exchange = _exchange(context)
+        has_frames = apps.is_on(context, exchange)
+        if has_frames and params.name == FRAME_TOOL.name:
+            return await apps.serve(params.arguments or {}, exchange)
+        is_framed = has_frames and params.name in ASK_THE_OWNER
         client_name = _client_name(context)
         wait = Wait(daemon, exchange, context, client_name)
         outcome: Reply | Watch | types.InputRequiredResult
         try:
             tool = toolbox_for(exchange, daemon).find(params.name)
+            arguments = storable(params.arguments or {})
             if params.request_state:
                 outcome = await wait.after_dialog(params)
             else:
                 call = daemon.call_by(exchange.caller(client_name, _session(context), daemon), wait.pause)
-                outcome = await tool.run(call, storable(params.arguments or {}))
+                outcome = await tool.run(call, arguments)
             if isinstance(outcome, Watch):
-                outcome = await wait.run(outcome)
+                framed = apps.blocked(outcome.ask, exchange, context.request_id, arguments)
+                with framed if is_framed else contextlib.nullcontext():
+                    outcome = await wait.run(outcome)
         except UnknownTool as error:
             raise MCPError(types.INVALID_PARAMS, storable(str(error))) from None
         except AskdError as error:
             kept = f' The ask is kept: call ask_status with id "{exchange.ask_id}".' if exchange.ask_id else ""
             outcome = Reply.error(f"{error}{kept}")
-        return _to_result(outcome) if isinstance(outcome, Reply) else outcome
+        if not isinstance(outcome, Reply):
+            return outcome
+        return apps.with_ticket(_to_result(outcome), exchange) if is_framed else _to_result(outcome)
+
+    async def offer_apps(ctx: Context, call_next: CallNext) -> HandlerResult:
+        """To any other client, askd has no resources."""
+        if ctx.method.startswith("resources/") and not apps.is_on(ctx, _exchange(ctx)):
+            raise MCPError(types.METHOD_NOT_FOUND, "Method not found", ctx.method)
+        result = await call_next(ctx)
+        if ctx.method in ("initialize", "server/discover") and isinstance(result, dict):
+            apps.advertise(result["capabilities"], ctx, _exchange(ctx))
+        return result
 
     async def add_instructions(ctx: Context, call_next: CallNext) -> HandlerResult:
         """They name a tool, so they depend on the client's toolsets."""
@@ -111,7 +139,10 @@ def build_server(daemon: Daemon) -> Server[Any]:
         version=daemon.runtime.version,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        on_list_resources=list_resources,
+        on_read_resource=read_resource,
         get_tool_input_schema=lambda name: None,  # no argument travels in a header
     )
-    server.middleware[:] = [note_agent, add_instructions]  # in place of the SDK's tracing, which has no exporter here
+    # In place of the SDK's tracing, which has no exporter here.
+    server.middleware[:] = [note_agent, add_instructions, offer_apps]
     return server

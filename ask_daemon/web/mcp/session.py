@@ -17,7 +17,6 @@ from mcp.shared.message import ServerMessageMetadata, SessionMessage
 from pydantic import Field, ValidationError
 
 from ask_daemon.model.errors import Invalid
-from ask_daemon.model.tokens import token_name_in
 from ask_daemon.service.access import Credential
 from ask_daemon.web.mcp.exchange import Client, Exchange
 from ask_shim.handshake_cache import Conversation, Recorder
@@ -38,7 +37,7 @@ class Session:
     def __init__(
         self,
         hello: Hello,
-        tools_flag: str | None,
+        flags: dict[str, Any],
         credential: Credential,
         recorder: Recorder,
         server: Server[Any],
@@ -48,7 +47,7 @@ class Session:
         self.hello, self.credential, self.scope = hello, credential, scope
         self.closed = False
         self._server, self._recorder = server, recorder
-        self._conversation = Conversation(tools_flag)
+        self._conversation = Conversation(flags)
         self._to_server, self._server_reads = anyio.create_memory_object_stream[SessionMessage | Exception](math.inf)
         self._exchanges: dict[str | int, Exchange] = {}  # until the reply is written, or cannot be
         self._opening_keys: dict[str | int, str] = {}
@@ -92,8 +91,8 @@ class Session:
             exchange.tell_shim = functools.partial(self._name_ask, message.id)
             self._end(message.id)
             self._exchanges[message.id] = exchange
-            # A named token has fewer tools, so its replies are not kept for other shims.
-            if (key := self._conversation.key(raw)) and not token_name_in(self.scope):
+            # Only local shims read the record, and other credentials may have other tools.
+            if (key := self._conversation.key(raw)) and local:
                 self._opening_keys[message.id] = key
         elif isinstance(message, types.JSONRPCNotification) and message.method == "notifications/cancelled":
             self._end((message.params or {}).get("requestId"))

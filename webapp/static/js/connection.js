@@ -31,6 +31,8 @@ let verifiedSession = null;
 /** @type {WebSocket | null} */
 let socket = null;
 let retry = 0;
+/** @type {((method: string, path: string, body: unknown) => Promise<Blob>) | undefined} */
+let relay;
 /** @type {((message: Message) => void)[]} */
 const listeners = [];
 
@@ -45,6 +47,11 @@ export function listen(listener) {
 /** @param {Message} message */
 function emit(message) {
   for (const listener of listeners) listener(message);
+}
+
+/** For a frame, which has no network. @param {typeof relay} carry */
+export function relayRequests(carry) {
+  relay = carry;
 }
 
 export const isConnected = () => verifiedSession !== null;
@@ -70,6 +77,7 @@ async function fetchBody(path, init) {
  * @param {unknown} [body] sent as JSON, unless it is a file's bytes
  */
 export async function request(method, path, body) {
+  if (relay) return relay(method, path, body);
   if (!verifiedSession) throw new Offline();
   const session = verifiedSession;
   const isFile = body instanceof ArrayBuffer;

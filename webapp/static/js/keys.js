@@ -1,10 +1,9 @@
-/** Every key goes through here: first to the open form, then to the keys that move around. */
+/** The keys that move around the inbox. */
 
 import { all, isTextBox, maybe, one } from "./dom.js";
-import { showError, toast } from "./feedback.js";
-import { handleFormKey } from "./form-keys.js";
-import { t } from "./i18n.js";
-import { disarm, expectStrayKeys, isArmed, isStray, trackKey } from "./key-guard.js";
+import { showError } from "./feedback.js";
+import { disarm, isArmed } from "./key-guard.js";
+import { listenForKeys } from "./key-listener.js";
 import { importLazily } from "./lazy.js";
 import { listedPaths, pressAgentKey } from "./list.js";
 import { currentView, navigate } from "./router.js";
@@ -16,15 +15,6 @@ const showHelp = () =>
   importLazily("extras/help")
     .then(({ show }) => show())
     .catch(showError);
-
-/**
- * The key's name. On a layout with other letters, such as Russian, it is the Latin letter in the same place.
- * @param {KeyboardEvent} event
- */
-function nameOf({ key, code }) {
-  if (key.length > 1) return key;
-  return (key > "~" && code.startsWith("Key") ? code.slice(3) : key).toLowerCase();
-}
 
 /** @param {number} direction */
 function moveThroughAsks(direction) {
@@ -60,30 +50,7 @@ function handlePageKey(event, key) {
   return true;
 }
 
-/** Whether the key would be text, if it had anywhere to go. @param {KeyboardEvent} event @param {string} key */
-const isTyping = ({ ctrlKey, metaKey, altKey }, key) =>
-  /^(\S|Backspace)$/u.test(key) && !(ctrlKey || metaKey || altKey || isTextBox(document.activeElement));
-
-export function listenForKeys() {
+export function listenForInboxKeys() {
   one(document, "#show-keys").addEventListener("click", showHelp);
-  document.addEventListener("keydown", (event) => {
-    // Safari ends a composition before its Enter arrives, and marks that Enter only by this code.
-    if (event.isComposing || event.keyCode === 229 || !event.key || maybe(document, "dialog[open]")) return;
-    if (isStray(event)) {
-      if (event.key === "Enter" || event.key === " ") event.preventDefault(); // or the browser would press a button
-      return;
-    }
-    trackKey(event);
-    const [key, view] = [nameOf(event), currentView()];
-    // An earlier character may have been a shortcut to a button, and the line may end in Enter.
-    if (isTyping(event, key) && maybe(document, ".away:focus")) one(document, "main").focus();
-    if (view?.form ? handleFormKey(view.form, event, key) : view?.onKey?.(event, key)) return event.preventDefault();
-    if (isTyping(event, key) && view?.form && maybe(view.form.element, "button:focus, .pick :focus"))
-      view.form.focus(false);
-    if (handlePageKey(event, key)) event.preventDefault();
-    else if (isTyping(event, key) && isArmed() && view && !view.onKey) {
-      expectStrayKeys();
-      toast(t("page.typing"));
-    }
-  });
+  listenForKeys(handlePageKey);
 }

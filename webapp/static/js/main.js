@@ -7,7 +7,7 @@ import { fromTemplate, one } from "./dom.js";
 import { sendDrafts } from "./drafts.js";
 import { toast } from "./feedback.js";
 import { t } from "./i18n.js";
-import { listenForKeys } from "./keys.js";
+import { listenForInboxKeys } from "./keys.js";
 import { importLazily } from "./lazy.js";
 import { agentRows, clearList, onListChange, openCount, pendingIds, refreshList } from "./list.js";
 import { onResult, sendQueued } from "./outbox.js";
@@ -139,7 +139,7 @@ if (code) {
   linkWasUsed = !target && !hasSession();
   if (location.pathname.startsWith("/signin/")) history.replaceState(null, "", target ?? "/");
 }
-listenForKeys();
+listenForInboxKeys();
 onListChange(fillIdlePage);
 onListChange(() =>
   withdraw(

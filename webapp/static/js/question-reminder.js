@@ -42,14 +42,16 @@ export function showQuestionReminder(form, page) {
     one(reminder, "bdi").textContent = t("page.more_below");
   }
 
-  // What lies behind the buttons is out of sight too.
+  // What lies behind the buttons is out of sight too. In a frame, a margin counts only with a root.
   const rootMargin = `0px 0px -${one(form.element, ".actions").offsetHeight}px`;
-  const observer = new IntersectionObserver(update, { rootMargin, threshold: [0, VISIBLE_RATIO] });
+  const observer = new IntersectionObserver(update, { root: document, rootMargin, threshold: [0, VISIBLE_RATIO] });
   for (const group of groups) for (const part of [group, wordingOf(group)]) observer.observe(part);
   if (end) observer.observe(end);
   if (jump) {
-    new IntersectionObserver((entries) => {
-      jump.hidden = Boolean(entries.at(-1)?.isIntersecting);
+    // The answer's padding alone is no sign of a question.
+    new IntersectionObserver((entries) => jump.toggleAttribute("hidden", Boolean(entries.at(-1)?.isIntersecting)), {
+      root: document,
+      rootMargin: "0px 0px -80px",
     }).observe(one(page, ".answer"));
   }
   for (const button of [reminder, jump]) {

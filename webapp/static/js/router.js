@@ -1,11 +1,10 @@
 /** Real URLs: which view fills the page, and Back. */
 
 import { setPageTitle } from "./attention.js";
-import { showTimes } from "./clock.js";
 import { ApiError, isConnected, Offline } from "./connection.js";
 import { all, closest, fromTemplate, markCurrent, one } from "./dom.js";
-import { guard } from "./key-guard.js";
 import { markCurrentRow } from "./list.js";
+import { place } from "./placing.js";
 
 /**
  * @typedef {object} View
@@ -22,7 +21,6 @@ import { markCurrentRow } from "./list.js";
 /** @typedef {[RegExp, (parameter: string) => Promise<View>]} Route */
 
 const main = one(document, "main");
-const isApple = /Mac|iPhone|iPad/.test(navigator.platform);
 /** @type {Route[]} */
 let routes = [];
 /** @type {View | null} */
@@ -40,24 +38,12 @@ export function notifyView(message) {
   else missed.push(message);
 }
 
-/** @param {ParentNode} root */
-export function labelModifierKey(root) {
-  if (isApple) for (const key of all(root, "kbd[data-modifier]")) key.textContent = "⌘ ↵";
-}
-
 /** @param {View} next @param {boolean} [browsing] */
 export function show(next, browsing = false) {
   latestLoad += 1;
   view = next;
-  labelModifierKey(next.element);
-  main.replaceChildren(next.element);
-  main.ariaBusy = null;
-  main.scrollTop = 0;
-  main.focus({ preventScroll: true });
   setPageTitle(next.element.dataset.title ?? "");
-  showTimes();
-  guard(next.element, ".form button:not([type=button])");
-  next.shown?.(browsing);
+  place(next, browsing);
   for (const message of missed.splice(0)) next.onMessage?.(message);
 }
 

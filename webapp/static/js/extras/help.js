@@ -3,7 +3,7 @@
 import { fetchText } from "../connection.js";
 import { parse } from "../dom.js";
 import { addStyles } from "../lazy.js";
-import { labelModifierKey } from "../router.js";
+import { labelModifierKey } from "../placing.js";
 
 /** @type {HTMLDialogElement | undefined} */
 let dialog;
