@@ -24,6 +24,7 @@ _DROPPED = re.compile(r"(column|row)(spacing|align)=.*|width=negativethinmathspa
 # A comment, a character by its number, a macro, or a script that TeX would cut after one character, as in 2^10.
 _MISLEADING = re.compile(r"(?<!\\)%|&#|\\(?:(?:re)?new|def|let|Declare)|(?<!\\)[_^](?:\d[\d.]*\d|[A-Za-z]{2}|-\w)")
 _NOT_SHOWN = re.compile(r"\\begin\{array\}\{[lcr| ]*\}|\\(?:begin|end)\{[a-zA-Z*]+\}|\\[A-Za-z]+|\\.")
+_BRACKETS = ("()", "[]", "{}", "||", "‖‖")
 _SCRIPTS = ("msub", "msup", "msubsup", "munder", "mover", "munderover", "mfrac", "mroot")
 
 
@@ -35,6 +36,7 @@ def formula_html(tex: str, is_block: bool) -> Markup | None:
     try:
         # The library lays out `align*`, but not its twin.
         root = convert_to_element(re.sub(r"(\\(?:begin|end))\{aligned\}", r"\1{align*}", tex), display=display)
+        _fence_matrices(root)
         body = "".join(map(_written, root))
     except Exception:  # the library's errors have no common base
         return None
@@ -44,12 +46,27 @@ def formula_html(tex: str, is_block: bool) -> Markup | None:
     return Markup('<math display="{}">{}</math>').format(display, Markup(body))
 
 
+def _fence_matrices(root: Element) -> None:
+    """The library leaves a matrix's brackets loose in the row, where they would not grow to its height."""
+    for row in list(root.iter("mrow")):
+        for start in reversed(range(len(row) - 2)):
+            before, matrix, after = row[start : start + 3]
+            if matrix.tag == "mtable" and before.tag == after.tag == "mo" and _text(before) + _text(after) in _BRACKETS:
+                before.attrib["stretchy"] = after.attrib["stretchy"] = "true"
+                row[start : start + 3] = [fenced := Element("mrow")]
+                fenced.extend([before, matrix, after])
+
+
+def _text(element: Element) -> str:
+    return re.sub(r"&#x(\w+);", lambda found: chr(int(found[1], 16)), element.text or "")
+
+
 def _characters(text: str) -> Counter[str]:
     return Counter(filter(str.isalnum, unicodedata.normalize("NFKC", text)))
 
 
 def _written(element: Element, is_in_row: bool = True) -> str:
-    text = re.sub(r"&#x(\w+);", lambda found: chr(int(found[1], 16)), element.text or "")
+    text = _text(element)
     if element.tag == "mtext":
         text = re.sub(r"\\([_%&$#])", r"\1", text)
     is_unknown = re.search(r"\\.", text) or (element.tag == "mi" and text == "&")

@@ -27,6 +27,7 @@ from tests.tui.test_rendering import shown
         ("```math\n\\sqrt{2}\n```", "<msqrt>"),
         (r"$$\begin{aligned}a&=1\\b&=2\end{aligned}$$", "<mtable"),
         (r"$$\begin{pmatrix}1&2\\3&4\end{pmatrix} \in \mathbb{R}$$", "ℝ"),
+        (r"$$x\begin{bmatrix}1\\2\end{bmatrix}$$", '<mi>x</mi><mrow><mo stretchy="true">[</mo><mtable>'),
         (r"$\text{<img src=x> max\_rows}$", "&lt;img\xa0src=x&gt;\xa0max_rows"),
     ],
 )
