@@ -34,6 +34,8 @@ export function startAction(form, action, question = form.current) {
   return true;
 }
 
+if (!CSS.supports("field-sizing", "content")) importLazily("extras/text-boxes").catch(showError);
+
 function fitEditables() {
   for (const box of all(document, ".fitted")) box.dataset.text = box.querySelector("textarea")?.value;
 }
