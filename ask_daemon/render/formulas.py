@@ -49,10 +49,10 @@ def formula_html(tex: str, is_block: bool) -> Markup | None:
 def _fence_matrices(root: Element) -> None:
     """The library leaves a matrix's brackets loose in the row, where they would not grow to its height."""
     for row in list(root.iter("mrow")):
-        for start in reversed(range(len(row) - 2)):
-            before, matrix, after = row[start : start + 3]
+        for before, matrix, after in list(zip(row, row[1:], row[2:], strict=False)):
             if matrix.tag == "mtable" and before.tag == after.tag == "mo" and _text(before) + _text(after) in _BRACKETS:
                 before.attrib["stretchy"] = after.attrib["stretchy"] = "true"
+                start = list(row).index(before)
                 row[start : start + 3] = [fenced := Element("mrow")]
                 fenced.extend([before, matrix, after])
 
