@@ -1,11 +1,14 @@
 """What a person can do to the ask on the full screen."""
 
+import time
 from collections.abc import Callable
 
 from ask_daemon.tui.entry import InvalidEntry
 from ask_daemon.tui.layout import Page
 from ask_daemon.tui.queue import AskQueue
 from ask_daemon.tui.text_box import BoxKind, TextBox
+
+PAUSE_SECONDS = 1.5  # that ends typing which was meant for something else
 
 
 class Actions:
@@ -15,6 +18,7 @@ class Actions:
         self.box = TextBox(lambda: self.is_typing, self.clear_problem)
         self.digits = self.problem = ""
         self._typed_at: Page | None = None  # it got text with nowhere to go, so a digit may have been part of that
+        self._stray_until = 0.0  # while text is being typed at a review
         self._suspended_box: BoxKind | None = None  # while the text has the whole screen
 
     @property
@@ -33,6 +37,7 @@ class Actions:
     # Moving
 
     def go(self, page: Page, step: int) -> None:
+        self._stray_until = 0
         page.go(step)
         self.box.open(page, "text" if page.ask.entry and not page.choices else None)
 
@@ -111,6 +116,16 @@ class Actions:
     def stray_key(self, text: str) -> None:
         if text.isprintable():
             self._typed_at = self.page
+            if self.page and self.page.ask.entry is None:
+                self._stray_until = time.monotonic() + PAUSE_SECONDS
+
+    def confirm(self, page: Page, key: str) -> None:
+        """Stray typing leads to the review, so a "y" in the rest of it must not send."""
+        if time.monotonic() < self._stray_until:
+            self.stray_key(key)
+            self.problem = page.ask.t("page.typing")
+        else:
+            self.send(page)
 
     def space(self, page: Page) -> None:
         """People press Down and Space to read on, which is too little for an approval without its review."""

@@ -47,7 +47,7 @@ def bindings(do: Actions, leave: Callable[[], object]) -> KeyBindings:
     editable = picking & when(lambda page: page.ask.entry and page.ask.entry.question.editable is not None)
     bind("e E", editable, box.open, "edit")
     bind("u U", editable, do.restore)
-    bind("y Y", picking & when(lambda page: page.ask.entry is None), do.send)
+    bind_key("y Y", picking & when(lambda page: page.ask.entry is None), do.confirm)
 
     pointing = picking | when(lambda _: box.kind == "filter")
     bind("up", pointing, do.point, -1)

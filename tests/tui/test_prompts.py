@@ -82,3 +82,20 @@ def test_handing_back_is_named_and_asks_for_no_reason(askd, tmp_path, flags, key
         terminal.press(*keys)
         terminal.sees("Left for you to answer in Claude Code")
         assert decision(hook) is None
+
+
+def test_a_y_in_a_sentence_does_not_send_from_the_review(askd, raise_prompt):
+    ask_id = raise_prompt(*bash("make deploy"))
+    with answering(askd) as terminal:
+        terminal.sees("make deploy")
+        terminal.press("do 1", "Enter")
+        terminal.sees("Check your answers")
+        terminal.press("not today")
+        terminal.sees("not a shortcut")
+        assert askd.details(ask_id)["status"] == "open"
+        terminal.press("Escape")
+        terminal.sees("1 (*) Allow once")
+        terminal.press("Enter")
+        terminal.sees("Check your answers")
+        terminal.press("y")
+        assert answer(askd, ask_id)["approved"] is True
