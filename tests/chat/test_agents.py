@@ -96,3 +96,18 @@ def test_agents_are_listed_and_can_be_written_to(askd, phone):
     phone.say("Thanks", phone.shown("Last message", "All tidy."))
     assert agent.listen(wait=30)["messages"] == ["Thanks"]
     agent.report("ended")
+
+
+def test_only_a_reply_that_woke_its_agent_is_said_to_be_marked(askd, phone):
+    phone.command("away")
+    phone.shown("Away is on")
+    agent = new_agent(askd)
+    for question, is_held in (("Merge it?", True), ("Tag it?", False)):
+        agent.finish(question)
+        phone.say("Do", phone.shown(question))
+        assert agent.listen(question, wait=30, holdsTurn=is_held)["messages"] == ["Do"]
+        agent.receipt(question)
+        assert ("not your input" in phone.shown(question, "Delivered").text) is not is_held
+    agent.report("ended")
+    phone.command("back")
+    until(lambda: not is_away(askd))

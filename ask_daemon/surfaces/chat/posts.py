@@ -45,7 +45,8 @@ class Posts:
             status = services.agent_messages.status(post.agent_id or "")
             told = next((each for each in services.agent_messages.of(status.record.id) if each.id == post.told), None)
             client = integrations.find(status.record.client)
-            draw_turn(drawing, status, told, bool(client and client.marks_messages))
+            was_marked = client and client.marks_messages and told and services.agent_messages.woke(told)
+            draw_turn(drawing, status, told, bool(was_marked))
         elif post.kind == "agents":
             draw_agents(drawing, services.agent_messages.statuses())
         else:
