@@ -308,3 +308,26 @@ def test_the_rules_page_shows_what_a_rule_allowed_and_removes_it(daemon, raise_p
     button(page, "Remove: npm test *").click()
     expect(page.locator(".rules")).to_contain_text("No rules yet")
     assert daemon.details(raise_prompt(*bash("npm test")))["status"] == "open"
+
+
+def test_a_prompt_answered_in_its_terminal_makes_way_for_one_that_waits(daemon, shop, open_page):
+    _, first = HookedAgent(daemon, shop, "first").ask(*bash("make one"))
+    HookedAgent(daemon, shop, "second").ask(*bash("make two"))
+    page = armed(open_page(daemon.link(first)))
+    page.evaluate("document.hasFocus = () => false")  # under Playwright, every page has it
+    record = hold(page, "**/ui/asks/*?context=no")
+    daemon.agent("POST", f"/api/v1/agent/asks/{first}/settled", {"ran": True})
+    route = record()
+    expect(page.locator("#list .pending")).to_have_count(1)
+    route.continue_()
+    expect(page.locator("main")).to_contain_text("make two")
+
+
+def test_the_record_of_the_last_answer_makes_way_for_a_finished_turn(daemon, shop, open_page):
+    agent = FakeAgent(daemon, "finishing", folder=str(shop)).report("working")
+    ask_id = agent.post("/api/v1/prompts", request_for(shop, {"command": "make"}, "Bash").model_dump())["id"]
+    page = armed(open_page(daemon.link(ask_id)))
+    press(page, "1", "Enter")
+    expect(page.locator(".banner")).to_contain_text("Approved")
+    agent.finish("Shall I open a pull request?")
+    expect(page.locator("main")).to_contain_text("Shall I open a pull request?")

@@ -10,6 +10,7 @@ import { AskForm } from "./form.js";
 import { loadStrings, t } from "./i18n.js";
 import { expectStrayKeys } from "./key-guard.js";
 import { addStyles, importLazily } from "./lazy.js";
+import { agentRows, openCount, refreshList } from "./list.js";
 import { isInFlight } from "./outbox.js";
 import { showQuestionReminder } from "./question-reminder.js";
 import { currentView, load, navigate } from "./router.js";
@@ -90,12 +91,21 @@ class AskView {
   }
 
   /** @param {import("./connection.js").Message} message */
-  onMessage({ type, id }) {
+  onMessage({ type, id, agent }) {
+    if (type === "agent" && this.isIdle) this.#makeWayForTurn(agent);
     if (type !== "ready" && id !== this.askId) return;
     if (type === "deleted") return void load();
     if (type === "drafted" || type === "ready") this.#refreshDraft();
     if (type === "remarked" || type === "ready") this.#refreshThread();
     if (type !== "drafted") this.#refreshStatus();
+  }
+
+  /** A turn's last message is news, and the record of an answer is not. @param {string} agentId */
+  async #makeWayForTurn(agentId) {
+    const state = () => agentRows().find(({ dataset }) => dataset.key === `agents/${agentId}`)?.dataset.state;
+    if (state() === "idle") return;
+    await refreshList();
+    if (state() === "idle" && !openCount && currentView() === this && this.isIdle) navigate("/");
   }
 
   #refreshThread = coalesced(async () => {
@@ -130,6 +140,7 @@ class AskView {
     one(this.element, "[data-live]").role = "status";
     this.#endedWhileShown = true;
     showSettled(this.askId, this.element);
+    if (this.isIdle) refreshList(); // which brings up an ask that was already waiting
   }
 
   /** @param {MouseEvent} event */
