@@ -12,9 +12,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import IO, TYPE_CHECKING, Any, Literal
 
-import filelock
-
-from ask_shim import desktop, files, runtime
+from ask_shim import desktop, files, locks, runtime
 from ask_shim.connection import Connection, DaemonError
 from ask_shim.places import Places
 
@@ -69,7 +67,9 @@ def stop(places: Places, connection: Connection | None) -> Literal["stopped", "k
 @contextlib.contextmanager
 def paused(places: Places, find: Find) -> Iterator[bool]:
     """No daemon runs or starts meanwhile, and the next has the flags of the last. Whether one was running."""
-    with filelock.FileLock(places.start_lock, timeout=BOOT_SECONDS, mode=0o600):
+    with locks.attempt(places.start_lock, BOOT_SECONDS) as is_held:
+        if not is_held:
+            raise DaemonError(_held_too_long(places))
         previous = runtime.read(places)
         was_running = stop(places, find(places)) != "absent"
         try:
@@ -113,31 +113,26 @@ def _unless_outdated(connection: Connection | None) -> Connection | None:
 @contextlib.contextmanager
 def _start_lock(places: Places, find: Find) -> Iterator[Connection | None]:
     """Hold the start lock, unless whoever holds it gets a daemon running first."""
-    lock = filelock.FileLock(places.start_lock, mode=0o600)
     deadline = time.monotonic() + BOOT_SECONDS
     while time.monotonic() < deadline:
-        try:
-            lock.acquire(timeout=0.1)
-        except filelock.Timeout:
-            if connection := _unless_outdated(find(places)):
-                yield connection
+        with locks.attempt(places.start_lock, 0.1) as is_held:
+            if is_held:
+                yield None
                 return
-            continue
-        try:
-            yield None
-        finally:
-            lock.release()
-        return
-    raise _failure(places, f"Another process has held {places.start_lock} for {BOOT_SECONDS} s.")
+        if connection := _unless_outdated(find(places)):
+            yield connection
+            return
+    raise _failure(places, _held_too_long(places))
+
+
+def _held_too_long(places: Places) -> str:
+    return f"Another process has held {places.start_lock} for {BOOT_SECONDS} s."
 
 
 def is_locked(places: Places) -> bool:
     """Whether some daemon is alive, answering or not."""
-    try:
-        with filelock.FileLock(places.daemon_lock, timeout=0, mode=0o600):
-            return False
-    except filelock.Timeout:
-        return True
+    with locks.attempt(places.daemon_lock, 0) as is_held:
+        return not is_held
 
 
 def _start_under_lock(places: Places, flags: Mapping[str, object], find: Find) -> Connection:
