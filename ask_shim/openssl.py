@@ -1,13 +1,15 @@
-"""Doing without OpenSSL, which `http.client` and `hmac` would load, and giving it root certificates."""
+"""Doing without OpenSSL, which `hmac` would load, and giving it root certificates."""
 
 import sys
-from importlib.util import find_spec
 
 
 def block() -> None:
     """It would be a quarter of a shim's memory. Loopback needs no TLS, and Python has a SHA-256 of its own."""
-    if find_spec("_sha2") or find_spec("_sha256"):  # some distributions build Python without it
-        sys.modules.update(dict.fromkeys(("ssl", "_hashlib")))  # type: ignore[arg-type]  # None blocks an import
+    try:
+        __import__("_sha2" if sys.version_info >= (3, 12) else "_sha256")
+    except ImportError:  # some distributions build Python without it
+        return
+    sys.modules.update(dict.fromkeys(("ssl", "_hashlib")))  # type: ignore[arg-type]  # None blocks an import
 
 
 def trust_the_system(platform: str = sys.platform) -> None:

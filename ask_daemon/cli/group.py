@@ -1,7 +1,6 @@
 """The commands of `askd`, and the exit status for each kind of failure."""
 
-import pkgutil
-import traceback
+import importlib
 
 import click
 
@@ -54,7 +53,8 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = pkgutil.resolve_name(f"ask_daemon.cli.{COMMANDS[cmd_name]}")
+        module, _, name = COMMANDS[cmd_name].partition(":")
+        command: click.Command = getattr(importlib.import_module(f"ask_daemon.cli.{module}"), name)
         return command
 
 
@@ -79,5 +79,7 @@ def run() -> int:
         bad_input = isinstance(error, Invalid) or (isinstance(error, Refused) and error.status in (400, 413))
         return Exit.USAGE if bad_input else Exit.FAILURE
     except Exception:
+        import traceback
+
         traceback.print_exc()
         return Exit.FAILURE

@@ -1,6 +1,8 @@
 """The entry point of `askd`."""
 
+import atexit
 import contextlib
+import gc
 import io
 import os
 import sys
@@ -8,12 +10,15 @@ import sys
 from ask_shim import openssl
 
 _HOOK_FLAGS = {"--home": "home", "--role": "role", "--url": "url", "--token-file": "token_file"}
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # more than these commands' imports make, none of which is garbage
 
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")  # `$(askd ask …)` would keep a CR
+    if sys.argv[1:2] in (["hook"], ["list"], ["agents"], ["ask"]):
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     match sys.argv[1:]:
         case ["hook", name, *words] if len(words) % 2 == 0 and _HOOK_FLAGS.keys() >= set(words[::2]):
             flags = zip(words[::2], words[1::2], strict=True)
@@ -22,6 +27,7 @@ def main() -> None:
             openssl.block()
     from ask_daemon.cli.group import run
 
+    atexit.register(gc.freeze)  # or Python searches everything for garbage on its way out
     sys.exit(run())
 
 
