@@ -14,6 +14,7 @@ POLICY = (
     "default-src 'none'; script-src 'self' 'unsafe-inline'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
     "media-src 'self' data:; object-src 'none'; connect-src 'none'; frame-src 'none'; base-uri 'self'"
 )
+PASSED_ON = ("mcp-", "accept", "content-type")
 PAGE = """<!doctype html><html lang="en"><title>Host</title><link rel="icon" href="data:,">
 <style>
   body {{ max-width: 760px; margin: 16px auto; padding: 0 8px; color-scheme: light dark }}
@@ -41,6 +42,8 @@ parent.postMessage({jsonrpc: "2.0", method: "ui/notifications/sandbox-proxy-read
 async def serving(askd, script, flags):
     """Yields the host's address. Its shims are started with `flags`."""
 
+    shims = []
+
     async def page(request):
         sandbox = f"http://localhost:{request.url.port}/sandbox"
         return web.Response(text=PAGE.format(sandbox=sandbox), content_type="text/html")
@@ -56,10 +59,12 @@ async def serving(askd, script, flags):
         await socket.prepare(request)
         options = {"stdin": PIPE, "stdout": PIPE, "env": askd.environ(), "cwd": askd.project, "limit": 2**24}
         shim = await asyncio.create_subprocess_exec(askd.programs / "askd-mcp", *flags, **options)
+        shims.append(shim)
 
         async def to_page():
             async for line in shim.stdout:
-                await socket.send_str(line.decode())
+                with contextlib.suppress(ConnectionError):  # the page has closed
+                    await socket.send_str(line.decode())
 
         reading = asyncio.create_task(to_page())
         try:
@@ -67,8 +72,6 @@ async def serving(askd, script, flags):
                 shim.stdin.write(message.data.encode() + b"\n")
         finally:
             reading.cancel()
-            shim.stdin.close()
-            await asyncio.shield(shim.wait())
         return socket
 
     async def mcp(request):
@@ -96,9 +99,9 @@ async def serving(askd, script, flags):
         yield f"http://127.0.0.1:{runner.addresses[0][1]}/"
     finally:
         await runner.cleanup()
-
-
-PASSED_ON = ("mcp-", "accept", "content-type")
+        for shim in shims:
+            shim.stdin.close()
+            await shim.communicate()
 
 
 class Host:

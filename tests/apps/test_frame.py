@@ -89,6 +89,18 @@ def test_only_a_deliberate_act_approves_and_nothing_is_cut_off(daemon, host):
     assert frame.locator("fieldset:enabled").count() == 1 and daemon.asks("open")
     press(host.page, "1", "Enter")
     assert host.result()["structuredContent"]["approved"] is True
+    expect(frame.locator(".banner")).to_be_in_viewport()
+
+
+def test_the_frame_outlives_the_daemon(askd, open_host):
+    host = open_host(askd)
+    frame = host.ask(NAME)
+    askd.kill()
+    frame.locator("[name=q0]").fill("Phoenix")
+    click(frame, "Submit")
+    assert host.answers()[0]["freeText"] == "Phoenix"
+    expect(frame.locator(".banner")).to_contain_text("Delivered")
+    assert len(askd.asks()) == 1
 
 
 def test_it_follows_the_host_and_says_what_it_cannot_do(daemon, host):

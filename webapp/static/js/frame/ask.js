@@ -100,6 +100,7 @@ async function watch(view, known) {
     else notice();
     const changes = /** @type {const} */ (["drafted", "remarked", "waiting"]).filter((it) => now[it] !== known?.[it]);
     for (const type of changes) view.onMessage?.({ type, id });
+    if (!now.open && view.form) one(document, "main").scrollTo(0, 0); // to where it says how the ask ended
     known = now;
     await sendDrafts().then(sendQueued);
     if (!now.open && (now.delivered || !changes.length) && !view.form) return;
