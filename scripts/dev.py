@@ -5,6 +5,7 @@ python3 scripts/dev.py test [ARGS…]    the tests; ARGS go to pytest
 python3 scripts/dev.py lint            the linters and type checkers
 python3 scripts/dev.py bench [ARGS…]   the benchmark
 python3 scripts/dev.py clients [ARGS…] the tests with real MCP clients; Linux only
+python3 scripts/dev.py wine [ARGS…]    the tests for Windows, under Wine; Linux only
 """
 
 import hashlib
@@ -153,6 +154,11 @@ def clients(arguments: list[str]) -> None:
     run(python_in(), "-m", "tests.clients.isolate", *pytest, CLIENTS_BIN=str(programs), ASKD_TEST_CLIENTS="1")
 
 
+def wine(arguments: list[str]) -> None:
+    set_up(for_development=True)
+    run(python_in(), "-m", "scripts.wine", *arguments)
+
+
 def use_node_22() -> None:
     """The conformance suite does not start on an older one."""
     node, folder = shutil.which("node"), ROOT / ".cache/node"
@@ -174,7 +180,7 @@ def install_clients() -> Path:
     return folder / "node_modules/.bin"
 
 
-JOBS = {job.__name__: job for job in (demo, test, lint, bench, clients)}
+JOBS = {job.__name__: job for job in (demo, test, lint, bench, clients, wine)}
 
 if __name__ == "__main__":
     if sys.version_info < (3, 11):  # noqa: UP036 (this is the one file that an older Python may be given)

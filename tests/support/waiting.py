@@ -1,8 +1,9 @@
 import asyncio
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-PATIENCE = 60
+PATIENCE = int(os.environ.get("ASKD_TEST_PATIENCE", 60))
 
 
 def until(condition, what="the condition", seconds=PATIENCE):

@@ -1,0 +1,1 @@
+"""Windows Python under Wine, to run the tests on."""
