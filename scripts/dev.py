@@ -121,7 +121,8 @@ def test(arguments: list[str]) -> None:
         install(installed, *Path(scratch).glob("*.whl"))
         workers = str(min(6, (os.cpu_count() or 1) + 1))
         pytest = (python_in(), "-m", "pytest", "-n", workers, "--dist", "worksteal", "-ra")
-        run(*pytest, *arguments, ASKD_TEST_INSTALLED=str(programs_in(installed)))
+        # The tests' own files are UTF-8 on Windows too. The programs under test do not inherit this.
+        run(*pytest, *arguments, ASKD_TEST_INSTALLED=str(programs_in(installed)), PYTHONUTF8="1")
 
 
 def lint(arguments: list[str]) -> None:

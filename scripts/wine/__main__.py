@@ -28,6 +28,7 @@ VARIABLES = {
     "DISPLAY": "",
     "WAYLAND_DISPLAY": "",
     "ASKD_TEST_PATIENCE": "300",
+    "PYTHONUTF8": "1",
     "PYTHONUNBUFFERED": "1",
     "PYTHONDONTWRITEBYTECODE": "",
     "LC_ALL": "C.UTF-8",  # in which Wine names files

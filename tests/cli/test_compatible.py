@@ -1,6 +1,7 @@
 """The flags, variables and routes of the servers that askd stands in for."""
 
 import json
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -87,7 +88,7 @@ def test_install_commands_writes_a_command_that_shows_the_model_no_link(shared):
     path = shared.root / "home/.config/opencode/commands/ask-admin.md"
     assert [shared.run("install-commands").stdout.split()[-1] for _ in range(2)] == [str(path), "date."]
     line = path.read_text().split("`")[1]
-    assert shared.spawn("sh", "-c", line).communicate()[0] == b"No browser could be opened here.\n"
+    assert subprocess.check_output(line, shell=True, env=shared.environ()) == b"No browser could be opened here.\n"
     path.write_text("mine")
     assert "--force" in shared.run("install-commands").stderr
     assert path.read_text() == "mine"

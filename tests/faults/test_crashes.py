@@ -8,7 +8,7 @@ import time
 import psutil
 import pytest
 
-from tests.support.sandbox import ROOT, is_alive
+from tests.support.sandbox import ROOT, is_alive, python_of
 from tests.support.shim import ERAS
 from tests.support.waiting import PATIENCE, until
 
@@ -96,7 +96,7 @@ def test_after_a_stop_idle_shims_leave_it_stopped_until_something_is_asked(askd)
         shim.refusal("ask_status", {"id": "none"})
     assert askd.run("stop").stdout == "Stopped.\n"
     for shim in shims:
-        until(lambda shim=shim: not psutil.Process(shim.process.pid).net_connections(), "the shim to let go")
+        until(lambda shim=shim: not python_of(shim.process).net_connections(), "the shim to let go")
     assert shims[0].reply(shims[0].request("ping"))["result"] == {}
     assert [shim.tools() for shim in shims] == tools
     assert askd.run("status").stdout.startswith("askd is not running")

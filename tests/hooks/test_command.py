@@ -181,6 +181,8 @@ def test_giving_up_withdraws(shared):
 @posix
 @pytest.mark.parametrize("ending", ["terminate", "kill", "close"])
 def test_a_hook_that_is_ended_withdraws(shared, ending):
+    if ending == "close" and sys.platform != "linux":
+        pytest.skip("it watches the client's process there")
     hook, ask_id = begin(shared, BASH)
     until(lambda: shared.details(ask_id)["waiting"], "the hook to wait")
     if ending == "close":

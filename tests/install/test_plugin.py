@@ -1,5 +1,7 @@
 """OpenCode's plugin, as the installer writes, replaces and removes it."""
 
+import os
+
 import pytest
 
 from ask_daemon.install import plugin
@@ -9,7 +11,8 @@ FILE = ".config/opencode/plugins/askd.js"
 
 @pytest.mark.parametrize("flags", [(), ("--project",)])
 def test_it_is_written_replaced_and_removed(machine, monkeypatch, flags):
-    home = str(machine.home / '.askd/Ада\'s "home" \\1')
+    quote = "" if os.name == "nt" else '"'
+    home = str(machine.home / f".askd/Ада's {quote}home{quote}\\1")
     monkeypatch.setenv("ASKD_HOME", home)
     file = machine.project / ".opencode/plugins/askd.js" if flags else machine.home / FILE
     printed = machine.change("install", "opencode", "--hooks", *flags)

@@ -9,7 +9,8 @@ def home(tmp_path, monkeypatch):
     home.mkdir(exist_ok=True)
     for name in ("CDPATH", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "ASKD_HOME"):
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setenv("HOME", str(home))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(home))
     return home
 
 

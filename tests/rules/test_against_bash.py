@@ -6,6 +6,7 @@ import shutil
 import subprocess
 
 from tests.rules.calls import covers, typed
+from tests.support.screen import needs
 
 ROUNDS = int(os.environ.get("ASKD_TEST_COMMANDS", "6000"))
 PROGRAMS = ("npm", "tail", "wipe", "other", "test", "x")
@@ -56,6 +57,7 @@ def generated(chance):
     return line
 
 
+@needs("bash")
 def test_no_command_that_runs_an_uncovered_program_is_covered(shop, home):
     programs, log = home / "programs", home / "log"
     programs.mkdir()

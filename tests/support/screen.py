@@ -9,7 +9,8 @@ import pytest
 
 
 def needs(*programs):
-    missing = [program for program in programs if not shutil.which(program)]
+    """Windows' bash is WSL's or Git's, which have other paths and no terminals."""
+    missing = [program for program in programs if not shutil.which(program) or (program, os.name) == ("bash", "nt")]
     return pytest.mark.skipif(bool(missing), reason=f"needs {', '.join(missing)}")
 
 
