@@ -13,11 +13,8 @@ def block() -> None:
 
 
 def trust_the_system(platform: str = sys.platform) -> None:
-    """python.org's build for macOS has no roots, and Windows fetches most only when it checks a certificate itself.
-
-    Call it before importing aiohttp, which makes its TLS context then.
-    """
-    if platform in ("darwin", "win32"):
+    """python.org's build for macOS has no roots. Call it before importing aiohttp, which makes its context then."""
+    if platform == "darwin":
         import truststore
 
         truststore.inject_into_ssl()
