@@ -71,6 +71,7 @@ def test_nothing_is_lost_delivered_twice_or_allowed_by_nobody(askd):
     assert not ledger.violations
     assert askd.sql("PRAGMA integrity_check") == [("ok",)]
     assert ledger.counts["questions"] + ledger.counts["prompts"] == ASKS
+    assert ledger.counts["prompts answered through the API"] >= ledger.counts["prompts"] // 5
     happened = ["rules made", "rules removed", "prompts allowed by rules", "taps and replies in the chat"]
     happened += [f"kills of {victim}" for victim in VICTIMS]
     assert all(ledger.counts[what] for what in happened) and ledger.heard

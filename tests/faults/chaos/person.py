@@ -11,7 +11,7 @@ from tests.faults.chaos.ledger import Rule
 
 SUBJECT = re.compile(r"(?:Question |job-|Turn )(\d+)")
 COMMAND = re.compile(r"tool\d+ run job-\d+-\d+")
-MAX_RULES = 5
+PROMPTS_A_REMOVAL = 5  # so that rules allow about half of the prompts, however long the run
 COMMIT_SECONDS = 0.006  # a kill within this of an answer falls before, inside or after its commit
 
 
@@ -32,6 +32,7 @@ class Person:
         while not self.run.finished.wait(pause):
             pause = min(0.1, pause * 1.5 + 0.01)
             with self.ledger.going_on("the person"):
+                self._remove_a_rule_if_due()
                 for ask in self.run.owner("GET", "/api/v1/asks?status=open").json["asks"][::-1]:
                     if self._deal_with(ask):
                         pause = 0.01
@@ -65,7 +66,6 @@ class Person:
 
     def _decide(self, ask, call):
         approved, requested = self._chance.random() < 0.6, time.monotonic()
-        kept = [rule for rule in self.ledger.rules[1:] if rule.removed == math.inf]  # the first stays to the end
         is_first = not self.ledger.rules
         scope = self._chance.choice(["project", "agent", None]) if approved and not is_first else approved and "project"
         more = {"remember": {"scope": scope, "pattern": f"{call.tool} run *"}} if scope else {}
@@ -73,6 +73,7 @@ class Person:
             return
         call.approved = approved
         self.ledger.prompt_ids.add(ask["id"])
+        self.ledger.count("prompts answered through the API")
         if scope:
             rule = Rule(call.tool, call.project, call.agent if scope == "agent" else None, requested, time.monotonic())
             new = self.stored_rules() - {one.id for one in self.ledger.rules}
@@ -80,13 +81,16 @@ class Person:
             rule.id = min(new, default=None)
             self.ledger.rules.append(rule)
             self.ledger.count("rules made")
-        elif kept and (len(kept) > MAX_RULES or self._chance.random() < 0.3 or not self.ledger.counts["rules removed"]):
-            self._remove(self._chance.choice(kept))
 
     def stored_rules(self):
         return {rule["id"] for rule in self.run.owner("GET", "/api/v1/rules").json["rules"]}
 
-    def _remove(self, rule):
+    def _remove_a_rule_if_due(self):
+        if self.ledger.counts["prompts"] < PROMPTS_A_REMOVAL * (self.ledger.counts["rules removed"] + 1):
+            return
+        if not (kept := [rule for rule in self.ledger.rules[1:] if rule.removed == math.inf]):  # the first stays
+            return
+        rule = self._chance.choice(kept)
         self.ledger.require(rule.id in self.stored_rules(), "rule lost", rule)
         self.run.tempt(self.run.agents[0], COMMIT_SECONDS)
         rule.removing = time.monotonic()
