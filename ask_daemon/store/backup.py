@@ -74,6 +74,8 @@ def unpacked(source: Path, data: Path) -> Iterator[Unpacked]:
         except _DAMAGE as error:
             cause = str(error).replace(str(folder / _DATABASE), "in it").rstrip(".")
             raise Invalid(f"{source} cannot be restored, and nothing was changed: {cause}.") from error
+        except OSError as error:
+            raise StorageFailed(f"{source} was not unpacked in {data}, and nothing was changed: {error}.") from error
         yield Unpacked(folder, len(_places(folder / _DATABASE)), manifest.get("key"))
 
 
@@ -82,7 +84,10 @@ def install(backup: Unpacked, database: Path, kept: Path, link_key: str | None) 
     data, archive, replaced = database.parent, Path(f"{kept}.zip"), set[str]()
     restored = _places(backup.folder / _DATABASE)
     if database.exists() and not damage_in(database):
-        write(database, archive, link_key)
+        try:
+            write(database, archive, link_key)
+        except (sqlite3.Error, OSError) as error:
+            raise StorageFailed(f"What is in {data} could not be saved, so nothing was changed: {error}.") from error
         replaced = {_TEMPLATES, *_places(database)}
         with _reading(database) as connection:
             connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # so that it is whole until it is replaced

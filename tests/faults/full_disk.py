@@ -24,10 +24,12 @@ def main(disk):
             askd.answer(ask_id, freeText="zqxjsecret")
         until(lambda: len(list(askd.home.glob("*/*/response.json"))) == 12, "the audit trail")
         askd.run("stop")
+        askd.run("backup", "backup.zip")
         fill(disk / "filler")
         copy = askd.home / "askd.db.schema-1.bak"
         copy.touch()
 
+        assert "nothing was changed" in askd.run("restore", "backup.zip").stderr
         shim = askd.shim()
         assert shim.call("ask_status", {"id": ask_id})["answers"][0]["freeText"] == "zqxjsecret"
         fill(disk / "filler")  # as a runaway log would
