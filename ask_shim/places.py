@@ -43,6 +43,12 @@ class Places:
         # SQLite's write-ahead log cannot be shared between the hosts of a network home.
         return f"askd-{self.host}.db" if self.host else "askd.db"
 
+    @property
+    def is_renamed(self) -> bool:
+        """Whether this machine's folder is named after what it was called before."""
+        short, full = _folder_names(host_name())
+        return self.host not in (None, short, full) and (self.host or "").rpartition("-")[0] != full
+
     def record(self) -> None:
         """Claim the runtime folder for this machine."""
         from ask_shim import hosts
@@ -71,13 +77,17 @@ class Places:
 
 def _host_folder(root: str) -> str:
     name = host_name()
-    short = _plain(name.partition(".")[0] if sys.platform != "win32" else name)
+    short, full = _folder_names(name)
     recorded = files.read_object(os.path.join(root, short, "places.json"))
     if recorded and recorded.get("name", name) == name:  # 0.1.0 recorded no name
         return short
     from ask_shim import hosts
 
-    return hosts.find_folder(root, name, [short, _plain(name)])
+    return hosts.find_folder(root, name, [short, full])
+
+
+def _folder_names(name: str) -> tuple[str, str]:
+    return _plain(name.partition(".")[0] if sys.platform != "win32" else name), _plain(name)
 
 
 def _plain(name: str) -> str:

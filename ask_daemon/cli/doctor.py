@@ -23,7 +23,7 @@ from ask_daemon.model.errors import AskdError
 from ask_daemon.web.setting_checks import problems
 from ask_shim import desktop, hosts
 from ask_shim.connection import DaemonError
-from ask_shim.places import Places
+from ask_shim.places import Places, host_name
 from ask_shim.runtime import Runtime
 
 LITTLE_SPACE = 100 * 2**20
@@ -140,6 +140,8 @@ def _files(running: Runtime) -> Iterator[Finding]:
     else:
         fix = "Run `askd restore FILE` with a backup, or `askd stop` and move it and its -wal file away."
         yield Finding("fault", "Files", f"{database} is damaged: {verdict}", fix)
+    if places.is_renamed:
+        yield Finding("ok", "Files", f"This machine was {places.host} and is now {host_name()}. It has kept its data.")
     yield from _other_hosts(places, data)
     for broken in checked_listing(TemplateFolder(data / "templates"))[1]:
         yield Finding("warning", "Templates", broken.problem, "Correct it, in an editor or at `askd open --admin`.")

@@ -88,3 +88,8 @@ def test_doctor_names_data_that_no_machine_has_claimed(on, tmp_path):
     (tmp_path / "askd-other.db").touch()
     [finding] = _other_hosts(on("after", "aaa"), tmp_path)
     assert f"askd restore '{tmp_path / 'askd-before.db'}'" in finding.fix
+
+
+def test_only_a_machine_with_another_name_counts_as_renamed(on):
+    names = [("node.east", "a"), ("node.west", "b"), ("laptop", "a"), ("node.east", "c"), ("node", "d")]
+    assert [on(*machine).is_renamed for machine in names] == [False, False, True, False, False]
