@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ask_shim import runtime
+from ask_shim import handover, runtime
 from ask_shim.connection import Connection, Unreachable
 from ask_shim.places import Places
 
@@ -26,6 +26,8 @@ def find_or_start(places: Places, flags: Mapping[str, object] | None = None) -> 
         if not connection.is_outdated:
             return connection
         connection.close()
-    from ask_shim.launch import start
-
+    try:
+        from ask_shim.launch import start
+    except ImportError:  # askd was reinstalled under another Python, so this process's folder of modules has gone
+        return handover.start(places, flags or {})
     return start(places, flags or {}, find)

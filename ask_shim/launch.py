@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import IO, TYPE_CHECKING, Any, Literal
 
-from ask_shim import desktop, files, locks, runtime
+from ask_shim import desktop, files, handover, locks, runtime
 from ask_shim.connection import Connection, DaemonError
 from ask_shim.places import Places
 
@@ -34,8 +34,10 @@ _CREATE_NO_WINDOW = 0x08000000
 _START_AND_EXIT = "import subprocess, sys; subprocess.Popen(sys.argv[1:], stdin=0, stdout=1, stderr=2)"
 
 
-def start(places: Places, flags: Mapping[str, object], find: Find) -> Connection:
+def start(places: Places, flags: Mapping[str, object], find: Find | None = None) -> Connection:
     """Start a daemon, unless `find` shows that another process has."""
+    if find is None:  # the caller is 0.1.0, still running, and has loaded this file after an upgrade
+        return handover.start(places, flags)
     try:
         files.make_private_folder(places.runtime_folder)
         earlier_failure = files.stamp(places.failure_file)

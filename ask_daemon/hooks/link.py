@@ -50,8 +50,10 @@ class Link:
 
     def restart_crashed_daemon(self) -> None:
         """Only a crash leaves the runtime file behind with nobody holding the lock."""
-        from ask_shim.launch import is_locked
-
+        try:
+            from ask_shim.launch import is_locked
+        except ImportError:  # askd was reinstalled under another Python, and the daemon starts its own successor
+            return
         if self.is_local and runtime.read(places := Places()) and not is_locked(places):
             self.start_daemon()
 

@@ -241,3 +241,18 @@ def test_on_windows_the_daemon_leaves_the_job_if_it_may_and_shows_no_console(mon
     monkeypatch.setattr(subprocess, "Popen", popen)
     launch.popen_detached(["python"], "win32")
     assert attempts == [0x09000200, 0x08000200]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "from ask_shim import launch; connection = launch.start(Places(), flags)",
+        "sys.modules['ask_shim.launch'] = None; connection = discovery.find_or_start(Places(), flags)",
+    ],
+    ids=["as 0.1.0 calls it", "with its modules gone"],
+)
+def test_a_process_from_before_an_upgrade_can_start_the_daemon(askd, call):
+    before = "import sys; from ask_shim import discovery; Places, flags = discovery.Places, {'retentionDays': 7}"
+    child = askd.spawn(sys.executable, "-c", f"{before}; {call}; connection.connect(); print(connection.url)")
+    assert child.communicate(timeout=PATIENCE)[0].decode().strip() == askd.url
+    assert askd.runtime["overrides"]["retentionDays"] == 7
