@@ -18,7 +18,7 @@ from ask_daemon.install import entries, guidance, hook_entries, leftovers
 from ask_daemon.install.changes import Change, PendingEdits
 from ask_daemon.install.checks import check_shim
 from ask_daemon.install.diff import diff
-from ask_daemon.install.launch import Launch
+from ask_daemon.install.launch import Launch, is_in_a_cache
 from ask_daemon.install.remote import Remote, address, for_hooks
 from ask_daemon.integrations.base import Integration
 from ask_daemon.model.errors import AskdError, Invalid, NotFound, Unauthorized
@@ -103,6 +103,11 @@ def install(
         raise NotFound(
             f"No client was found. Name one of {', '.join(CLIENTS)}, "
             f"or give yours the command {' '.join(Launch.own().command)}"
+        )
+    if is_in_a_cache():
+        warn(
+            f"This askd runs from a cache, {sys.prefix}, so clients will lose it when that is cleaned. "
+            "Install it with `uv tool install` or `pipx install`, and run `askd install` again."
         )
     remote = None if url is None else Remote(address(url))
     if remote and not dry_run:

@@ -6,6 +6,7 @@ import shutil
 import sys
 import sysconfig
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from ask_daemon.integrations.base import Integration
@@ -23,6 +24,11 @@ def own_command(program: str, module: str) -> list[str]:
         if shutil.which(path):
             return [os.path.abspath(path)]
     return [sys.executable, "-P", "-m", module]  # -P keeps the project's own files from being imported
+
+
+def is_in_a_cache() -> bool:
+    """As when `uvx` or `pipx run` runs askd. An environment may have this tag itself, and last all the same."""
+    return any(os.path.exists(folder / "CACHEDIR.TAG") for folder in Path(sys.prefix).parents)
 
 
 @dataclass
