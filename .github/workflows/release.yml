@@ -24,6 +24,7 @@ jobs:
       - name: Check that the tag is the package's version
         run: test "$GITHUB_REF_NAME" = "v$(python -c 'import ask_shim; print(ask_shim.__version__)')"
       - run: pipx run build
+      - run: python scripts/dev.py bundle --no-tests
       - run: gh release create "$GITHUB_REF_NAME" dist/* --verify-tag --generate-notes
         env:
           GH_TOKEN: ${{ github.token }}
