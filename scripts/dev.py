@@ -6,6 +6,8 @@ python3 scripts/dev.py lint            the linters and type checkers
 python3 scripts/dev.py bench [ARGS…]   the benchmark
 python3 scripts/dev.py clients [ARGS…] the tests with real MCP clients; Linux only
 python3 scripts/dev.py wine [ARGS…]    the tests for Windows, under Wine; Linux only
+python3 scripts/dev.py browsers [ARGS…] the main jobs in Firefox and WebKit; Linux only
+python3 scripts/dev.py bundle [ARGS…]  build Claude Desktop's bundle; test it and `uv tool`, unless --no-tests
 """
 
 import hashlib
@@ -160,6 +162,16 @@ def wine(arguments: list[str]) -> None:
     run(python_in(), "-m", "scripts.wine", *arguments)
 
 
+def browsers(arguments: list[str]) -> None:
+    set_up(for_development=True)
+    run(python_in(), "-m", "scripts.browsers", *arguments)
+
+
+def bundle(arguments: list[str]) -> None:
+    set_up(for_development=True)
+    run(python_in(), "-m", "scripts.bundle", *arguments)
+
+
 def use_node_22() -> None:
     """The conformance suite does not start on an older one."""
     node, folder = shutil.which("node"), ROOT / ".cache/node"
@@ -181,7 +193,7 @@ def install_clients() -> Path:
     return folder / "node_modules/.bin"
 
 
-JOBS = {job.__name__: job for job in (demo, test, lint, bench, clients, wine)}
+JOBS = {job.__name__: job for job in (demo, test, lint, bench, clients, wine, browsers, bundle)}
 
 if __name__ == "__main__":
     if sys.version_info < (3, 11):  # noqa: UP036 (this is the one file that an older Python may be given)
