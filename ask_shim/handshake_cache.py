@@ -10,6 +10,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+# The SDK has these in `mcp.server.apps`, which loads its whole high-level server.
+APPS_EXTENSION, APP_MIME_TYPE = "io.modelcontextprotocol/ui", "text/html;profile=mcp-app"
 _VERSION_IN_META = "io.modelcontextprotocol/protocolVersion"
 _CAPABILITIES_IN_META = "io.modelcontextprotocol/clientCapabilities"
 _LISTS = ("tools/list", "resources/list")
@@ -18,9 +20,9 @@ _MAX_ENTRIES = 64
 
 def has_apps(capabilities: object) -> bool:
     """Whether a client says that it has MCP Apps."""
-    for name in ("extensions", "io.modelcontextprotocol/ui", "mimeTypes"):
+    for name in ("extensions", APPS_EXTENSION, "mimeTypes"):
         capabilities = capabilities.get(name) if isinstance(capabilities, dict) else None
-    return isinstance(capabilities, list) and "text/html;profile=mcp-app" in capabilities
+    return isinstance(capabilities, list) and APP_MIME_TYPE in capabilities
 
 
 def choices(overrides: dict[str, Any]) -> str:

@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import mcp_types as types
-from mcp.server.apps import APP_MIME_TYPE, EXTENSION_ID, client_supports_apps
 from mcp.server.context import ServerRequestContext
 from mcp.shared.exceptions import MCPError
 
@@ -27,7 +26,7 @@ from ask_daemon.tools.catalog import ASK_THE_OWNER
 from ask_daemon.web.mcp.exchange import Exchange
 from ask_daemon.web.mcp.frame_requests import POLL_SECONDS, FrameRequest, progress_of, respond
 from ask_daemon.web.state import Daemon
-from ask_shim.handshake_cache import has_apps
+from ask_shim.handshake_cache import APP_MIME_TYPE, APPS_EXTENSION, has_apps
 
 Context = ServerRequestContext[Any, Any]
 URI = "ui://askd/ask.html"
@@ -87,11 +86,12 @@ class Apps:
             return False
         if context.method == "initialize":  # the SDK has yet to take note of it
             return has_apps((context.params or {}).get("capabilities"))
-        return client_supports_apps(context)
+        capabilities = context.session.client_capabilities
+        return has_apps({"extensions": capabilities and capabilities.extensions})
 
     def advertise(self, capabilities: dict[str, Any], context: Context, exchange: Exchange) -> None:
         if self.is_on(context, exchange):
-            capabilities["extensions"] = {EXTENSION_ID: {}}
+            capabilities["extensions"] = {APPS_EXTENSION: {}}
         else:
             del capabilities["resources"]
 

@@ -1,6 +1,7 @@
 """Serving MCP: the shim link, and /mcp through the SDK's Streamable HTTP manager."""
 
 import asyncio
+import contextlib
 import secrets
 from collections.abc import AsyncIterator, Callable, MutableMapping
 from typing import Any
@@ -17,7 +18,6 @@ from ask_daemon.web.mcp.exchange import Client, Exchange, hand_in
 from ask_daemon.web.mcp.idle import IdleSessions
 from ask_daemon.web.mcp.link import Link
 from ask_daemon.web.mcp.server import SCOPE_KEY, build_server, toolbox_for
-from ask_daemon.web.routes import Role, Route
 from ask_daemon.web.state import Daemon
 
 Message = MutableMapping[str, Any]
@@ -26,17 +26,13 @@ Message = MutableMapping[str, Any]
 class McpEndpoints:
     def __init__(self, daemon: Daemon) -> None:
         server = build_server(daemon)
-        self._link = Link(daemon, server)
+        self.link = Link(daemon, server)
         # A person's agent may ask nothing for hours, and not every client recovers from an expired session.
         self._manager = StreamableHTTPSessionManager(server, session_idle_timeout=24 * 3600)
         self._idle = IdleSessions()
-        self.routes = self._link.routes + [
-            Route(method, path, Role.ASKER, self._serve_http)
-            for method in ("POST", "GET", "DELETE")
-            for path in ("/mcp", "/mcp/")
-        ]
 
-    async def running(self, app: web.Application) -> AsyncIterator[None]:
+    @contextlib.asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
         forgo_exit_polling()
         # In a task of its own, since the SDK's task group must be left by the task that entered it.
         ready = asyncio.Event()
@@ -52,10 +48,7 @@ class McpEndpoints:
         task.cancel()
         await asyncio.wait([task])
 
-    async def hang_up(self, app: web.Application) -> None:
-        self._link.close_all()
-
-    async def _serve_http(self, request: web.Request, daemon: Daemon) -> web.StreamResponse:
+    async def serve_http(self, request: web.Request, daemon: Daemon) -> web.StreamResponse:
         client = validated(Client, dict(request.query))
         exchange = Exchange(client, request[CREDENTIAL], call_key=secrets.token_hex(12), scope=request[SCOPE])
         toolbox_for(exchange, daemon)  # refuses a toolset that is unknown, or that needs a token

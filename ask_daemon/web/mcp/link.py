@@ -22,7 +22,6 @@ from ask_daemon.web.guard import CREDENTIAL, SCOPE
 from ask_daemon.web.mcp.exchange import Exchange, hand_in
 from ask_daemon.web.mcp.server import toolbox_for
 from ask_daemon.web.mcp.session import Hello, Session
-from ask_daemon.web.routes import Role, Route
 from ask_daemon.web.state import Daemon
 from ask_shim.handshake_cache import Recorder, choices
 from ask_shim.options import DAEMON_FLAGS
@@ -45,12 +44,6 @@ class Link:
         self._between_polls: dict[str, asyncio.TimerHandle] = {}
         self._recorder = _recorder(daemon)
         daemon.events.subscribe(AccessRevoked, lambda _: self._close_remote())
-        self.routes = [
-            Route("POST", "/link/sessions", Role.AGENT, self._open),
-            Route("POST", "/link/sessions/{id}", Role.AGENT, self._receive),
-            Route("POST", "/link/sessions/{id}/poll", Role.AGENT, self._poll),
-            Route("POST", "/link/receipts", Role.AGENT, self._receipts),
-        ]
 
     def close_all(self) -> None:
         for session in list(self._sessions.values()):
@@ -62,7 +55,7 @@ class Link:
             if session.credential is not Credential.LOCAL_AGENT:
                 self._close(session)
 
-    async def _open(self, request: web.Request, daemon: Daemon) -> web.Response:
+    async def open(self, request: web.Request, daemon: Daemon) -> web.Response:
         body = await read_object(request)
         hello = validated(Hello, body)
         if token_name_in(request[SCOPE]):  # or it could replay the calls of any shim whose id it had learned
@@ -87,7 +80,7 @@ class Link:
         daemon.tasks.start(session.serve(on_end=lambda: self._close(session)))
         return web.json_response({"session": session.id, "warnings": warnings})
 
-    async def _receive(self, request: web.Request, daemon: Daemon) -> web.Response:
+    async def receive(self, request: web.Request, daemon: Daemon) -> web.Response:
         message = parse_json(await request.read(), envelope_levels=2)
         if not isinstance(message, dict):
             raise Invalid("A message must be one JSON object.")
@@ -98,7 +91,7 @@ class Link:
         session.receive(message, query.get("started", ""), query_number(request, "age", 0), query.get("branch"))
         return web.json_response({})
 
-    async def _poll(self, request: web.Request, daemon: Daemon) -> web.StreamResponse:
+    async def poll(self, request: web.Request, daemon: Daemon) -> web.StreamResponse:
         poll = await read_model(request, Poll)
         for receipt in poll.receipts:
             hand_in(daemon.asks, receipt, request[SCOPE])
@@ -120,7 +113,7 @@ class Link:
             self._expect_poll(session)
         return response
 
-    async def _receipts(self, request: web.Request, daemon: Daemon) -> web.Response:
+    async def take_receipts(self, request: web.Request, daemon: Daemon) -> web.Response:
         for receipt in (await read_model(request, Poll)).receipts:
             hand_in(daemon.asks, receipt, request[SCOPE])
         return web.json_response({})

@@ -2,12 +2,12 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from typing import TYPE_CHECKING
 
 from aiohttp import web
 
-from ask_daemon.web.loading import loading
+from ask_daemon.web.mcp.sdk import import_lightly
 from ask_daemon.web.routes import Handler, Role, Route
 from ask_daemon.web.state import Daemon
 from ask_shim import handshake_cache
@@ -15,26 +15,23 @@ from ask_shim import handshake_cache
 if TYPE_CHECKING:
     from ask_daemon.web.mcp.endpoints import McpEndpoints
 
-_LINK_PATHS = ("/link/sessions", "/link/sessions/{id}", "/link/sessions/{id}/poll", "/link/receipts")
-_ROUTES = [
-    *(("POST", path, Role.AGENT) for path in _LINK_PATHS),
-    *((method, path, Role.ASKER) for method in ("POST", "GET", "DELETE") for path in ("/mcp", "/mcp/")),
-]
-
-
-def _import_endpoints() -> "type[McpEndpoints]":
-    with loading():
-        from ask_daemon.web.mcp.endpoints import McpEndpoints
-    return McpEndpoints
-
 
 class McpOnDemand:
     def __init__(self, daemon: Daemon) -> None:
-        self.routes = [Route(method, path, role, self._handler(method, path)) for method, path, role in _ROUTES]
         self._endpoints: McpEndpoints | None = None
-        self._handlers: dict[tuple[str, str], Handler] = {}
         self._lock = asyncio.Lock()
         self._running = contextlib.AsyncExitStack()
+        self.routes = [
+            Route("POST", "/link/sessions", Role.AGENT, self._handler(lambda mcp: mcp.link.open)),
+            Route("POST", "/link/sessions/{id}", Role.AGENT, self._handler(lambda mcp: mcp.link.receive)),
+            Route("POST", "/link/sessions/{id}/poll", Role.AGENT, self._handler(lambda mcp: mcp.link.poll)),
+            Route("POST", "/link/receipts", Role.AGENT, self._handler(lambda mcp: mcp.link.take_receipts)),
+            *(
+                Route(method, path, Role.ASKER, self._handler(lambda mcp: mcp.serve_http))
+                for method in ("POST", "GET", "DELETE")
+                for path in ("/mcp", "/mcp/")
+            ),
+        ]
         # Now, since a shim gives its client those replies before it connects.
         handshake_cache.discard_unless(
             daemon.places.handshake_cache_file,
@@ -48,20 +45,20 @@ class McpOnDemand:
 
     async def hang_up(self, app: web.Application) -> None:
         if self._endpoints:
-            await self._endpoints.hang_up(app)
+            self._endpoints.link.close_all()
 
-    def _handler(self, method: str, path: str) -> Handler:
+    def _handler(self, choose: "Callable[[McpEndpoints], Handler]") -> Handler:
         async def handle(request: web.Request, daemon: Daemon) -> web.StreamResponse:
-            if not self._endpoints:
-                await asyncio.shield(daemon.tasks.start(self._load(request.app, daemon)))
-            return await self._handlers[method, path](request, daemon)
+            endpoints = self._endpoints or await asyncio.shield(daemon.tasks.start(self._load(daemon)))
+            return await choose(endpoints)(request, daemon)
 
         return handle
 
-    async def _load(self, app: web.Application, daemon: Daemon) -> None:
+    async def _load(self, daemon: Daemon) -> "McpEndpoints":
         async with self._lock:
             if not self._endpoints:
-                endpoints = (await asyncio.to_thread(_import_endpoints))(daemon)
-                await self._running.enter_async_context(contextlib.asynccontextmanager(endpoints.running)(app))
-                self._handlers = {(route.method, route.path): route.handler for route in endpoints.routes}
+                module = await asyncio.to_thread(import_lightly, "ask_daemon.web.mcp.endpoints")
+                endpoints: McpEndpoints = module.McpEndpoints(daemon)
+                await self._running.enter_async_context(endpoints.running())
                 self._endpoints = endpoints
+            return self._endpoints
