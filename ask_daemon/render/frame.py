@@ -16,7 +16,7 @@ _SHEETS = (
     *("settled", "blocks", "comments", "contents", "frame"),
 )
 _SCRIPTS = WEBAPP / "static" / "js"
-_REPLACED = {name: f"frame/{name}" for name in ("lazy", "router", "storage")}
+_REPLACED = {name: f"frame/{name}" for name in ("lazy", "list", "router", "storage")}
 _LEFT_OUT = ("extras/prompt",)  # no permission prompt has a frame
 
 _JSDOC = re.compile(r"^ */\*\*.*?\*/", re.MULTILINE | re.DOTALL)
