@@ -37,8 +37,9 @@ class Machine(Sandbox):
         return output
 
     def set_up_clients(self, *names):
-        done = self.run("install", *names, "--hooks", "--yes")
-        assert (done.returncode, done.stderr) == (0, ""), done.stdout
+        child = self.begin("install", *names, "--hooks", "--yes")
+        output, errors = child.communicate(timeout=INSTALL_SECONDS)  # the first run compiles every module
+        assert (child.returncode, errors) == (0, ""), output
 
     def config(self, name):
         text = (self.root / "home" / name).read_text()
