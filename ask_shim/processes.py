@@ -18,14 +18,21 @@ MAX_LAUNCHERS = 8
 _ENDED = (psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD)
 
 
-def client_of(process: psutil.Process | None) -> psutil.Process | None:
-    """This process, or if it only launches programs, the nearest above it that does more."""
-    with contextlib.suppress(psutil.Error):
-        for _ in range(MAX_LAUNCHERS):
-            if process is None or not _is_launcher(process):
-                return process
-            process = process.parent()
-    return None
+def client_of(process: psutil.Process) -> psutil.Process:
+    """This process, or if it only launches programs, the nearest above it that does more, or else the topmost."""
+    for _ in range(MAX_LAUNCHERS):
+        if not (_is_launcher(process) and (parent := process.parent())):
+            break
+        process = parent
+    return process
+
+
+def is_orphaned(top: psutil.Process) -> bool:
+    """Whether the client had died before `client_of` looked for it."""
+    if top.pid == 1:  # which adopts orphans, where Windows leaves them with no parent
+        return True
+    # Git for Windows starts a new process for each exec, so its shells lose their parents anyway.
+    return _is_launcher(top) and not top.parent() and top.name().lower() not in ("sh.exe", "bash.exe")
 
 
 def _is_launcher(process: psutil.Process) -> bool:
@@ -39,12 +46,13 @@ def _is_launcher(process: psutil.Process) -> bool:
 def wait_for_client() -> None:
     """Until the program that started this one has died; for ever if it cannot be watched."""
     with contextlib.suppress(psutil.Error):
-        if client := client_of(psutil.Process(os.getppid())):
-            if psutil.WINDOWS:
-                client.wait()
-            while client.pid != 1 and _status(client) not in _ENDED:  # process 1 adopts orphans
-                time.sleep(0.5)
+        if is_orphaned(client := client_of(psutil.Process(os.getppid()))):
             return
+        if psutil.WINDOWS:
+            client.wait()
+        while _status(client) not in _ENDED:
+            time.sleep(0.5)
+        return
     while True:
         time.sleep(3600)
 

@@ -24,6 +24,5 @@ def is_alive(process: Process) -> bool:
 def client_pid(pid: int) -> int:
     """The process with this id, or if that only launches programs, the nearest above it that does more."""
     with contextlib.suppress(psutil.Error):
-        if client := client_of(psutil.Process(pid)):
-            return client.pid
+        return client_of(psutil.Process(pid)).pid
     return pid

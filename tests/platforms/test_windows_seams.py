@@ -123,6 +123,16 @@ def test_files_stay_out_of_appdata_unless_they_are_there(tmp_path, monkeypatch, 
     assert windows_folders.choose(str(local / "askd")) == expected
 
 
+def process(words, above):
+    return SimpleNamespace(pid=4, name=lambda: words[0], cmdline=lambda: words, parent=lambda: above)
+
+
+@pytest.mark.parametrize(("top", "is_orphaned"), [("cmd.exe", True), ("bash.exe", False), ("node.exe", False)])
+def test_a_launcher_with_no_parent_has_lost_its_client(top, is_orphaned):
+    launcher = process(["askd.exe"], process([top], None))
+    assert processes.is_orphaned(processes.client_of(launcher)) == is_orphaned
+
+
 @pytest.mark.parametrize(
     "upward",
     [
@@ -133,9 +143,6 @@ def test_files_stay_out_of_appdata_unless_they_are_there(tmp_path, monkeypatch, 
     ],
 )
 def test_the_client_is_found_behind_the_launchers(upward):
-    def process(words, above):
-        return SimpleNamespace(name=lambda: words[0], cmdline=lambda: words, parent=lambda: above)
-
     nearest = client = process(upward[-1], process(["explorer.exe"], None))
     for words in reversed(upward[:-1]):
         nearest = process(words, nearest)
