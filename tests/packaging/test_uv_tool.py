@@ -24,7 +24,7 @@ class Repository:
         git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgSign=false"]
         git += [f"--git-dir={self.folder / '.git'}", f"--work-tree={source}"]
         subprocess.run([*git, "add", "--all"], cwd=source, check=True)
-        subprocess.run([*git, "commit", "-q", "-m", "Release"], cwd=source, check=True)
+        subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "Release"], cwd=source, check=True)
         return self.url
 
 
@@ -65,6 +65,7 @@ def test_an_upgrade_breaks_no_config_and_no_waiting_call(machine, how, source, n
         repository.publish(next_source)
         machine.uv("tool", "upgrade", "askd")
     else:
+        repository.publish(source)  # or uv would link the very same files again, and the daemon rightly run on
         python = ["--python", os.environ["ASKD_TEST_OTHER_PYTHON"]] if how == "other Python" else []
         machine.uv("tool", "install", "--reinstall", *python, repository.url)
 
