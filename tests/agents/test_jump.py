@@ -59,7 +59,8 @@ def test_only_an_agent_on_this_machine_has_a_command_run_and_the_others_are_loca
     askd.env["PATH"] = os.path.dirname(path) + os.pathsep + askd.env["PATH"]
     askd.start()
     remote = FakeAgent(askd, "a", host="build").report("working", terminal=KITTY)
-    refused = askd.run("jump", remote.id)
+    with remote.connected():
+        refused = askd.run("jump", remote.id)
     assert (
         refused.stderr
         == "askd: This agent's terminal cannot be brought up. It runs on build, in /src/shop, in kitty.\n"

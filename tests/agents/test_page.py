@@ -22,10 +22,15 @@ def open_agent(askd, open_page, agent, **options):
     return page
 
 
-def test_the_home_page_lists_agents_live_and_a_reply_takes_only_keys(askd, open_page):
-    askd.start()
+@pytest.fixture
+def remote(askd):
+    agent = FakeAgent(askd.start(), "b", "gemini", host="build")
+    with agent.report("working", prompt="Write <b>docs").connected():
+        yield
+
+
+def test_the_home_page_lists_agents_live_and_a_reply_takes_only_keys(askd, remote, open_page):
     first = FakeAgent(askd, "a", "codex").report("working", prompt="Fix login")
-    FakeAgent(askd, "b", "gemini", host="build").report("working", prompt="Write <b>docs")
     page = open_page(askd.link())
     rows = page.locator(".overview .agent-row")
     expect(rows).to_have_count(2)
@@ -43,6 +48,8 @@ def test_the_home_page_lists_agents_live_and_a_reply_takes_only_keys(askd, open_
     page.reload()
     expect(page.get_by_label("Reply")).to_have_value("Yes, to the fork")
     first.finish("Tests pass.")
+    expect(page.locator(".agent-body")).to_have_text("Tests pass.")
+    expect(page.get_by_role("button", name="Send")).to_be_enabled()
     page.keyboard.press("Control+Enter")
     expect(page.locator("[data-status]")).to_contain_text("Queued")
     assert first.listen()["messages"] == ["Yes, to the fork"]

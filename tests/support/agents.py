@@ -1,8 +1,11 @@
 """A stand-in for a client with hooks: a real process, and the requests that its hooks would make."""
 
+import contextlib
+import http.client
 import json
 import subprocess
 import sys
+from urllib.parse import urlsplit
 
 from tests.support.waiting import until
 
@@ -32,6 +35,14 @@ class FakeAgent:
 
     def listen(self, listener="one", **options):
         return self.post("/api/v1/agent/listen", {"listener": listener, **options})
+
+    @contextlib.contextmanager
+    def connected(self):
+        """An agent on another machine is taken for ended unless it holds a request open, as its listener does."""
+        headers = {"Askd-Agent": json.dumps(self.introduction), "Authorization": f"Bearer {self.askd.token('agent')}"}
+        with contextlib.closing(http.client.HTTPConnection(urlsplit(self.askd.url).netloc)) as connection:
+            connection.request("POST", "/api/v1/agent/listen", json.dumps({"listener": "held", "wait": 300}), headers)
+            yield self
 
     def receipt(self, listener="one", error=None):
         self.post("/api/v1/agent/receipts", {"listener": listener, "error": error})
