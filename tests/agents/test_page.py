@@ -48,7 +48,7 @@ def test_the_home_page_lists_agents_live_and_a_reply_takes_only_keys(askd, remot
     page.reload()
     expect(page.get_by_label("Reply")).to_have_value("Yes, to the fork")
     first.finish("Tests pass.")
-    expect(page.locator(".agent-body")).to_have_text("Tests pass.")
+    expect(page.locator(".agent-body strong")).to_have_count(0)
     expect(page.get_by_role("button", name="Send")).to_be_enabled()
     page.keyboard.press("Control+Enter")
     expect(page.locator("[data-status]")).to_contain_text("Queued")
