@@ -63,8 +63,11 @@ class Settings(Value):
     )
     surface: Annotated[Surface, BeforeValidator(_lower)] = Field(
         "auto",
-        description="What opens for an ask: `browser`, `terminal`, or `auto` for the client's conversation if it has "
-        "MCP Apps, else the tool's own choice. `apps` also lets clients that hold only an agent's token draw asks.",
+        description="What opens for an ask: `browser`, `terminal`, or `auto` or `apps` for the client's conversation "
+        "if it has MCP Apps, and else the tool's own choice.",
+    )
+    apps_for_agent_tokens: bool = Field(
+        False, description="Let a client with only an agent's token draw its asks with MCP Apps, and so answer them."
     )
     tools: Words = Field(("core",), description="The toolsets of clients that do not choose their own.")
     abandon_seconds: float = Field(

@@ -11,7 +11,7 @@ from tests.support.sandbox import ROOT, Sandbox
 @pytest.fixture(scope="package")
 def _running(tmp_path_factory):
     with Sandbox(tmp_path_factory.mktemp("apps")) as sandbox:
-        yield sandbox.configure(surface="apps").start()
+        yield sandbox.configure(appsForAgentTokens=True).start()
 
 
 @pytest.fixture

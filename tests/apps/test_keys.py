@@ -120,7 +120,7 @@ def test_a_bad_call_is_refused_with_its_cause(shim, arguments):
 def test_a_token_needs_the_owners_setting_and_the_inbox_opens_if_no_frame_comes(askd):
     browser, opened = askd.fake_program("browser")
     askd.env["BROWSER"] = browser
-    askd.configure(autoOpenBrowser=True).start()
+    askd.configure(autoOpenBrowser=True, surface="apps").start()
 
     def is_offered(token):
         """The client asks for it, which is no more than its own word."""
@@ -144,6 +144,6 @@ def test_a_token_needs_the_owners_setting_and_the_inbox_opens_if_no_frame_comes(
     until(opened, "the browser")
     assert askd.sql("SELECT target FROM sign_in_codes") == [(f"/asks/{undrawn}",)]
 
-    askd.configure(surface="apps")
+    askd.configure(appsForAgentTokens=True)
     until(lambda: is_offered(askd.token("agent")), "the setting to apply")
     assert not is_offered(None)

@@ -77,11 +77,11 @@ class Apps:
 
         One that could read the owner's token gains nothing by that. An agent's token needs the owner's own setting.
         """
-        setting = self._daemon.config.current.surface
-        wanted = setting if exchange.client.surface in (None, "auto") else exchange.client.surface
+        settings = self._daemon.config.current
+        wanted = settings.surface if exchange.client.surface in (None, "auto") else exchange.client.surface
         credential = exchange.credential
         is_trusted = credential is Credential.LOCAL_AGENT or credential.is_owner
-        is_allowed = is_trusted or (credential is Credential.AGENT and setting == "apps")
+        is_allowed = is_trusted or (credential is Credential.AGENT and settings.apps_for_agent_tokens)
         if not is_allowed or wanted not in ("auto", "apps"):
             return False
         if context.method == "initialize":  # the SDK has yet to take note of it
