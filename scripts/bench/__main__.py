@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from scripts.bench import bulk, commands, everyday, limits, scale
+from scripts.bench import bulk, commands, everyday, limits, scale, soak
 from scripts.bench.rig import Client, Figure, Rig, scratch_askd
 from scripts.dev import ROOT, install, programs_in, run
 
@@ -31,6 +31,7 @@ PARTS: dict[str, Callable[[Rig], Iterator[Figure]]] = {
     "latency": everyday.latency,
     "crowd": scale.concurrent_calls,
     "endurance": scale.sequential_calls,
+    "soak": soak.soak,
     "history": bulk.history,
     "large": bulk.large,
     "limits": limits.limits,
@@ -39,10 +40,11 @@ PARTS: dict[str, Callable[[Rig], Iterator[Figure]]] = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all but soak by default")
     parser.add_argument("--venv", type=Path, help="measure the askd in this environment, in place of installing one")
     arguments = parser.parse_args()
-    parts, venv = arguments.parts or list(PARTS), (arguments.venv or WORK / "venv").absolute()
+    parts = arguments.parts or [part for part in PARTS if part != "soak"]
+    venv = (arguments.venv or WORK / "venv").absolute()
     if unknown := set(parts) - PARTS.keys():
         parser.error(f"there is no part {min(unknown)}")
 

@@ -27,6 +27,7 @@ from scripts.bench.rig import Client, Figure, Rig, scratch_askd
 
 WORDS = ["deploy", "database", "the", "数据库", "部署", "배포를", "テスト", *(f"word{n}" for n in range(300))]
 SEARCHES = ("deploy", "wo", "word12", "the data", "库", "数据", "배포", "absent")
+EXPORTS = ("csv?project=project3", "json?q=word12&agent=agent1")
 PARAGRAPH = "A paragraph with *emphasis*, `code` and a [link](https://example.com), as plans have.".ljust(98, ".")
 
 
@@ -53,12 +54,12 @@ def _add_history(home: Path, count: int) -> None:
         asyncio.run(History(HistoryTable(database), events, asks, config).catch_up())
 
 
-def _fetch(rig: Rig, path: str) -> None:
+def fetch(rig: Rig, path: str) -> None:
     rig.send("GET", path)
     rig.receive()
 
 
-def _in_turn(rigs: list[Rig], work: Callable[[Rig], object], repeat: int) -> list[float]:
+def in_turn(rigs: list[Rig], work: Callable[[Rig], object], repeat: int) -> list[float]:
     """The median for each. They take turns, so that whatever else the machine does falls on all alike."""
     rounds = [[_milliseconds(partial(work, rig), 1) for rig in rigs] for _ in range(repeat)]
     return [median(samples) for samples in zip(*rounds, strict=True)]
@@ -80,11 +81,12 @@ def history(first: Rig) -> Iterator[Figure]:
         for rig, size in zip(rigs, sizes, strict=True):
             _add_history(rig.home, size)
         restarts = [[_restart(rig) for rig in rigs] for _ in range(7)]
-        searches = [_in_turn(rigs, partial(_fetch, path=f"/ui/history/rows?q={quote(q)}"), 5) for q in SEARCHES]
+        searches = [in_turn(rigs, partial(fetch, path=f"/ui/history/rows?q={quote(q)}"), 5) for q in SEARCHES]
+        exports = [in_turn(rigs[1:], partial(fetch, path=f"/ui/history/export.{each}"), 3) for each in EXPORTS]
         times = {
             "start": [median(samples) for samples in zip(*restarts, strict=True)],
-            "inbox": _in_turn(rigs, partial(_fetch, path="/ui/list"), 300),
-            "new ask": _in_turn(rigs, partial(_ask, ids=[], arguments={"question": "New?"}), 300),
+            "inbox": in_turn(rigs, partial(fetch, path="/ui/list"), 300),
+            "new ask": in_turn(rigs, partial(_ask, ids=[], arguments={"question": "New?"}), 300),
         }
     for index, size in enumerate(sizes):
         search, growth = max(each[index] for each in searches), max(each[index] / each[0] for each in times.values())
@@ -93,6 +95,9 @@ def history(first: Rig) -> Iterator[Figure]:
         yield Figure(
             f"{size:,} asks in history", f"{value}, search {search:.0f} ms", target, growth <= 1.2 and search < 100
         )
+    for name, (tenth, whole) in zip(("of one project, as CSV", "of a search, as JSON"), exports, strict=True):
+        value = f"{tenth:.0f} ms from {sizes[1]:,} asks, {whole:.0f} ms from {sizes[2]:,}"
+        yield Figure(f"An export {name}", value, "12 × the first", whole <= 12 * tenth)
 
 
 def _ask(rig: Rig, ids: list[str], arguments: dict[str, object]) -> None:
@@ -124,12 +129,12 @@ def _answer_delay(rig: Rig, client: Client) -> float:
 def large(rig: Rig) -> Iterator[Figure]:
     rig.start()
     viewer = Rig(rig.programs, rig.home)
-    _fetch(viewer, "/ui/list")  # loads the renderer
+    fetch(viewer, "/ui/list")  # loads the renderer
     with contextlib.closing(rig.shim()) as client, ThreadPoolExecutor(1) as pool:
         for name, arguments in (_large_asks(1) | _large_asks(10)).items():
             ids: list[str] = []
             _ask(rig, ids, {"question": "Well?", **arguments})
-            page = pool.submit(_milliseconds, partial(_fetch, viewer, f"/ui/asks/{ids[0]}"), 3)
+            page = pool.submit(_milliseconds, partial(fetch, viewer, f"/ui/asks/{ids[0]}"), 3)
             delays = [_answer_delay(rig, client)]
             while not page.done():
                 delays.append(_answer_delay(rig, client))
