@@ -9,7 +9,7 @@ from ask_daemon.model.errors import Invalid, NotFound
 from ask_daemon.model.text import shorten
 from ask_daemon.render.agents import entry_label
 
-MOST_LISTED = 10
+MAX_LISTED = 10
 
 
 def agent_path(agent_id: str, action: str = "") -> str:
@@ -34,6 +34,6 @@ def choose_agent(agents: Sequence[dict[str, Any]], given: str) -> dict[str, Any]
     if not (found and wanted.strip(".")):
         raise NotFound(f'No agent has the id, title or project "{shorten(given, 80)}". `askd agents` lists them.')
     if len(found) > 1:
-        lines = "".join(f"\n  {agent['id'][:8]}  {entry_label(agent)}" for agent in found[:MOST_LISTED])
+        lines = "".join(f"\n  {agent['id'][:8]}  {entry_label(agent)}" for agent in found[:MAX_LISTED])
         raise Invalid(f'"{shorten(given, 80)}" fits {len(found)} agents. Give the id of one:{lines}')
     return found[0]

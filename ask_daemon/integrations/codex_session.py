@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 TAIL_BYTES = 256 * 1024
 QUEUE_SECONDS = 30
-MOST_SHELLS = 4  # between Codex and its hook
+MAX_SHELLS = 4  # between Codex and its hook
 OPENING_SECONDS = 5  # a terminal makes its first conversation as it starts
 TYPED_SECONDS = 8  # Linux keeps a terminal's time of last input no finer
 _WITHOUT_INTERFACE = frozenset({"app-server", "exec", "e", "review", "queue", "mcp", "mcp-server", "exec-server"})
@@ -57,7 +57,7 @@ def _parent() -> "Process | None":
     import psutil
 
     with contextlib.suppress(psutil.Error):
-        return next(filter(_is_codex, psutil.Process().parents()[:MOST_SHELLS]), None)
+        return next(filter(_is_codex, psutil.Process().parents()[:MAX_SHELLS]), None)
     return None
 
 

@@ -16,7 +16,7 @@ from ask_daemon.render.i18n import Translator
 FRAME_UNITS = 1500  # kept for what surrounds a body, so that it fits in every state of its message
 EXCERPT_UNITS = 1200
 QUOTE_UNITS = 160
-MOST_AGENTS = 12
+MAX_AGENTS = 12
 
 ActionName = Literal[
     "pick",
@@ -135,7 +135,7 @@ def draw_reply(drawing: Drawing, ask: Ask) -> None:
 
 def draw_agents(drawing: Drawing, statuses: Sequence[AgentStatus]) -> None:
     t, listed = drawing.t, 0
-    for number, status in enumerate(statuses[:MOST_AGENTS], 1):
+    for number, status in enumerate(statuses[:MAX_AGENTS], 1):
         record = status.record
         name = f"{number}. {one_line(agent_label(record.agent), 200)}"
         said = record.last_message if status.state == "idle" and not drawing.titles_only else None

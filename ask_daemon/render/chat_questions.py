@@ -17,7 +17,7 @@ from ask_daemon.render.i18n import Translator
 from ask_daemon.render.prompts import decline_label, ending, loses_note
 from ask_daemon.render.rules import offer_text
 
-MOST_OPTIONS = 20  # on one page
+MAX_OPTIONS = 20  # on one page
 OTHER_BUTTONS = 8  # paging, submitting and the last row
 FOOTER_UNITS = 900
 
@@ -145,7 +145,7 @@ def _picks(drawing: Drawing, question: Question) -> None:
             buttons.append((f"{'☑' if is_picked else '☐'} {label}", Action("untick" if is_picked else "tick", value)))
         else:
             buttons.append((label, Action("pick", value)))
-    per_page = min(MOST_OPTIONS, drawing.limits.buttons - OTHER_BUTTONS)
+    per_page = min(MAX_OPTIONS, drawing.limits.buttons - OTHER_BUTTONS)
     start = min(post.page, max(len(buttons) - 1, 0) // per_page) * per_page
     for button in buttons[start : start + per_page]:
         drawing.row(button)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-MOST_ELEMENTS = 60_000  # fewer than a page takes: a terminal lays out each one in Python
+MAX_ELEMENTS = 60_000  # fewer than a page takes: a terminal lays out each one in Python
 
 _DATA_URI = re.compile(
     r"""(?=(data:[\w.+-]{1,40}/[\w.+-]{1,80})[;,])
@@ -38,7 +38,7 @@ def has_pictures(markdown: str) -> bool:
         return False
     from ask_daemon.render.parser import Budget, parse_within
 
-    blocks = parse_within(Budget(elements=MOST_ELEMENTS), parser(), without_data(markdown))
+    blocks = parse_within(Budget(elements=MAX_ELEMENTS), parser(), without_data(markdown))
     return blocks is None or any(
         token.type == "image" or (token.type == "as_written" and "![" in token.content)
         for block in blocks

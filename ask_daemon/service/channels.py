@@ -20,7 +20,7 @@ from ask_daemon.service.events import Events
 from ask_daemon.service.outbox import Outbox
 from ask_daemon.store.channels import ChannelTable
 
-MOST_CHANNELS = 100
+MAX_CHANNELS = 100
 _LABEL = "channel "  # and its name
 
 
@@ -70,8 +70,8 @@ class Channels:
         return channel
 
     def _insert(self, name: str, kind: ChannelKind, destination: str, agent: Agent) -> Channel:
-        if len(self.names()) >= MOST_CHANNELS:
-            raise TooMany(f"There are {MOST_CHANNELS} channels, which is the limit. Remove one first.")
+        if len(self.names()) >= MAX_CHANNELS:
+            raise TooMany(f"There are {MAX_CHANNELS} channels, which is the limit. Remove one first.")
         secret = SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode() if kind == "webhook" else None
         channel = Channel(name, kind, destination, secret, agent.name, self._clock())
         self._table.insert(channel)

@@ -27,7 +27,7 @@ HOUR = 3600
 # In multiples of the retrySeconds setting: with its default, 12 attempts over two days.
 BACKOFF = (1, 6, 24, 60, 180, 360, 720, 2160, 4320, 8640, 17280)
 LONGEST_RETRY_AFTER = 24 * HOUR
-MOST_UNFINISHED = 10_000
+MAX_UNFINISHED = 10_000
 REMEMBER_SECONDS = 30 * 24 * HOUR
 DRAIN_SECONDS = 5  # well within the time after which `askd stop` kills the daemon
 
@@ -92,8 +92,8 @@ class Outbox:
 
     def check_room(self) -> None:
         """For callers that can still refuse the work that would add a message."""
-        if self._table.unfinished_count() >= MOST_UNFINISHED:
-            raise TooMany(f"{MOST_UNFINISHED:,} messages are waiting to go out, which is the limit.")
+        if self._table.unfinished_count() >= MAX_UNFINISHED:
+            raise TooMany(f"{MAX_UNFINISHED:,} messages are waiting to go out, which is the limit.")
 
     def enqueue(self, message: Message, *, delay: float = 0) -> Delivery:
         """Part of the caller's transaction, if it has one. Mail to an address not yet allowed is held."""
@@ -138,7 +138,7 @@ class Outbox:
 
     def retry_trouble(self) -> None:
         with self._table.database.transaction():
-            for delivery in reversed(self._table.in_trouble(MOST_UNFINISHED)):
+            for delivery in reversed(self._table.in_trouble(MAX_UNFINISHED)):
                 if delivery.can_retry:
                     self.retry(delivery.id)
 

@@ -12,9 +12,9 @@ _CHUNK_BYTES = 2**16
 class Reserve:
     """A file that is removed only while its space is in use, or whatever filled the disk would take that too."""
 
-    def __init__(self, path: Path, most_bytes: int) -> None:
+    def __init__(self, path: Path, max_bytes: int) -> None:
         self._path = path
-        self._size = min(most_bytes, shutil.disk_usage(path.parent).total // 4)
+        self._size = min(max_bytes, shutil.disk_usage(path.parent).total // 4)
         self._is_lent = False
 
     def is_needed(self) -> bool:

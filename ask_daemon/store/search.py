@@ -5,7 +5,7 @@ import unicodedata
 
 from ask_daemon.model.errors import Invalid
 
-MOST_TERMS = 100
+MAX_TERMS = 100
 
 # Kana, Han and Hangul. Their words are not set off by spaces (or carry suffixes), so each character is a token.
 _CJK = re.compile("([\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U000323af])")
@@ -25,8 +25,8 @@ def indexed(text: str) -> str:
 def conditions(text: str) -> list[tuple[str, object]]:
     """On the `search` table, each with its parameter. Every term has one, so none is ignored."""
     terms = [_bare(indexed(term)) for term in text.split()]
-    if len(terms) > MOST_TERMS:
-        raise Invalid(f"A search takes at most {MOST_TERMS} words.")
+    if len(terms) > MAX_TERMS:
+        raise Invalid(f"A search takes at most {MAX_TERMS} words.")
     found: list[tuple[str, object]] = []
     if phrases := [_phrase(term) for term in terms if _TOKEN.search(term)]:
         found.append(("search MATCH ?", " ".join(phrases)))

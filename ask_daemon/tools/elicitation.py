@@ -14,8 +14,8 @@ from ask_daemon.render.i18n import Translator, translator
 from ask_daemon.render.plain import inert
 from ask_daemon.tools.pictures import texts_with_pictures
 
-MOST_CHARACTERS = 2000
-MOST_OPTIONS = 20
+MAX_CHARACTERS = 2000
+MAX_OPTIONS = 20
 
 
 def _message(form: Form) -> str | None:
@@ -33,13 +33,13 @@ def _message(form: Form) -> str | None:
         if (details := [text for text in (option.description, option.meta) if text])
     ]
     message = "\n\n".join(filter(None, parts))
-    return inert(message) if len(message) <= MOST_CHARACTERS else None
+    return inert(message) if len(message) <= MAX_CHARACTERS else None
 
 
 def request_for(form: Form, *, has_arrays: bool = True) -> tuple[str, dict[str, Any]] | None:
     """The message and the schema, or None if the form does not fit a dialog."""
     message = _message(form)
-    too_rich = any(len(q.options) > MOST_OPTIONS or any(option.preview for option in q.options) for q in form.questions)
+    too_rich = any(len(q.options) > MAX_OPTIONS or any(option.preview for option in q.options) for q in form.questions)
     too_rich = too_rich or any(question.editable for question in form.questions) or bool(texts_with_pictures(form))
     too_rich = too_rich or (not has_arrays and any(kind_of(q).json_type == "array" for q in form.questions))
     if message is None or too_rich:

@@ -11,7 +11,7 @@ from ask_daemon.render.diagrams.source import is_drawable
 from ask_daemon.tui.renderables import code
 
 TIME_LIMIT_SECONDS = 2.0  # for all the diagrams of one screen
-_MOST_KEPT = 100
+_MAX_KEPT = 100
 _kept: dict[str, str] = {}
 
 
@@ -38,7 +38,7 @@ class Diagrams:
                 "ask_daemon.render.diagrams.text_worker", self._seconds, source.encode(errors="replace")
             )
             self._seconds -= time.monotonic() - started
-            if len(_kept) >= _MOST_KEPT:
+            if len(_kept) >= _MAX_KEPT:
                 _kept.clear()
             _kept[source] = (output or b"").decode()
         return Drawing(_kept.get(source, ""))

@@ -10,7 +10,7 @@ from ask_daemon.tui.entry import Entry, InvalidEntry
 from ask_daemon.tui.prose import Prose
 from ask_daemon.tui.renderables import Hanging, plain
 
-MOST_UNPAGED = 20  # options
+MAX_UNPAGED = 20  # options
 PAGE_LINES = 18  # about: the question should still be in view on 24 rows
 
 
@@ -44,7 +44,7 @@ class Menu:
         return Group(*shown)
 
     def _page(self, rows: list[int]) -> list[int]:
-        if len(self._entry.rows) <= MOST_UNPAGED:
+        if len(self._entry.rows) <= MAX_UNPAGED:
             return rows
         lines = 0
         for count, row in enumerate(rows):

@@ -18,16 +18,16 @@ from ask_daemon.render import words
 from ask_daemon.render.diff import File, parse_diff, unused_path
 from ask_daemon.render.highlight import LONGEST_LINE, PAGE_CHARACTERS, Highlighter, lexer_named
 from ask_daemon.render.parser import LONGEST_PARAGRAPH, Budget, parse_within
-from ask_daemon.render.pictures import MOST_ELEMENTS, parser, without_data
+from ask_daemon.render.pictures import MAX_ELEMENTS, parser, without_data
 from ask_daemon.render.syntax.code_blocks import info_of
 from ask_daemon.render.syntax.links import WEB_ADDRESS
 from ask_daemon.render.syntax.patches import DIFF_LANGUAGES
 from ask_daemon.tui.diagrams import Diagrams
 from ask_daemon.tui.renderables import AsWritten, Grid, Hanging, Listing, code, plain, spaced
 
-MOST_HIGHLIGHTED = 20_000  # characters of one block
-MOST_CELLS = 4_000
-MOST_ADDRESS_CHARACTERS = 4_000_000
+MAX_HIGHLIGHTED = 20_000  # characters of one block
+MAX_CELLS = 4_000
+MAX_ADDRESS_CHARACTERS = 4_000_000
 
 _INLINE_STYLES = {"strong_open": "bold", "em_open": "italic", "s_open": "strike", "link_open": "underline"}
 _DIFF_LINES = {"added": ("+", "green"), "removed": ("-", "red"), "hunk": (" ", "cyan"), "meta": (" ", "dim")}
@@ -37,10 +37,10 @@ class Prose:
     """Renders texts that are shown together, and so share a budget."""
 
     def __init__(self) -> None:
-        self._budget = Budget(elements=MOST_ELEMENTS, address_characters=MOST_ADDRESS_CHARACTERS)
+        self._budget = Budget(elements=MAX_ELEMENTS, address_characters=MAX_ADDRESS_CHARACTERS)
         self._highlighter = Highlighter()
         self._diagrams = Diagrams()
-        self._characters_to_colour, self._cells = PAGE_CHARACTERS, MOST_CELLS
+        self._characters_to_colour, self._cells = PAGE_CHARACTERS, MAX_CELLS
 
     def markdown(self, text: str, *, exact: bool = False) -> RenderableType:
         """`exact` is for text that is to be approved."""
@@ -94,7 +94,7 @@ class Prose:
             return self.diff(token.content, caption or None)
         source = token.content.removesuffix("\n")
         body: RenderableType = (
-            AsWritten(source) if len(source) > MOST_HIGHLIGHTED else self._coloured(code(source), language)
+            AsWritten(source) if len(source) > MAX_HIGHLIGHTED else self._coloured(code(source), language)
         )
         body = Hanging("▏ ", body, "dim", "▏ ")
         return _captioned(caption, Group(self._diagrams.draw(source), body) if language == "mermaid" else body)

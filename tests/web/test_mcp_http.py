@@ -106,7 +106,7 @@ def test_an_unknown_toolset_is_refused(shared):
 
 
 def test_the_longest_idle_sessions_go_first_and_never_one_in_use(tmp_path, monkeypatch):
-    monkeypatch.setattr(idle, "MOST_IDLE", 3)
+    monkeypatch.setattr(idle, "MAX_IDLE", 3)
 
     async def scenario(client):
         async def begin():

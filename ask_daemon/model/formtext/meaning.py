@@ -23,8 +23,8 @@ from ask_daemon.model.published import Document, Hidden
 from ask_daemon.model.validation import check_answer
 
 SOURCE_CHARACTERS = 100_000
-MOST_QUESTIONS = 100
-MOST_DESTINATIONS = 10
+MAX_QUESTIONS = 100
+MAX_DESTINATIONS = 10
 
 _LINE: dict[str, Any] = {"kind": "text", "multiline": False}
 _BOUNDED = {"default", "min", "max", "placeholder"}
@@ -66,11 +66,11 @@ def read_form(source: str) -> Reading:
     faults, fields = outline.faults, _fields(outline)
     questions = tuple(field for _, field in fields if isinstance(field, Question))
     destinations = tuple(directive for directive in outline.directives if directive.word != "private")
-    if len(fields) > MOST_QUESTIONS:
-        faults.append(Fault(fields[MOST_QUESTIONS][0], f"A form takes {MOST_QUESTIONS} questions. Split it in two."))
-    if len(destinations) > MOST_DESTINATIONS:
-        message = f"A form takes {MOST_DESTINATIONS} @webhook and @channel lines. Remove some."
-        faults.append(Fault(destinations[MOST_DESTINATIONS].line, message))
+    if len(fields) > MAX_QUESTIONS:
+        faults.append(Fault(fields[MAX_QUESTIONS][0], f"A form takes {MAX_QUESTIONS} questions. Split it in two."))
+    if len(destinations) > MAX_DESTINATIONS:
+        message = f"A form takes {MAX_DESTINATIONS} @webhook and @channel lines. Remove some."
+        faults.append(Fault(destinations[MAX_DESTINATIONS].line, message))
     if not questions and not faults:
         message = "There is no question to answer. After the title, add a blank line and then a question."
         faults.append(Fault(outline.sections[0].line if outline.sections else 1, message))

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ask_daemon.model.action import Action, Checkout
 
 LONGEST_PREFIX = 16  # words
-MOST_FOLDERS = 16  # that one command could run in
+MAX_FOLDERS = 16  # that one command could run in
 
 _PATH_ARGUMENTS = dict.fromkeys(("Write", "Edit", "MultiEdit"), "file_path") | {"NotebookEdit": "notebook_path"}
 _SANDBOX_FLAGS = ("dangerouslyDisableSandbox", "sandbox_permissions", "additional_permissions")
@@ -164,7 +164,7 @@ class _Reader:
             if command.words[0].value != "cd":
                 needs.append(self._command(command.words, {self._folder(folder) for folder in here}))
                 succeeded, failed = succeeded | here, failed | here
-            elif "|" in (command.after, following) or len(here) > MOST_FOLDERS:  # shells differ on cd in a pipeline
+            elif "|" in (command.after, following) or len(here) > MAX_FOLDERS:  # shells differ on cd in a pipeline
                 raise NoRule("folder")
             else:
                 succeeded = succeeded | {self._cd(folder, command.words) for folder in here}

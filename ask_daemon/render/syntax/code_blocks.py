@@ -13,7 +13,7 @@ from ask_daemon.render.syntax.lines import push_code, text_of
 _MARKDOWN_LANGUAGES = ("markdown", "md", "mdx", "mdc", "gfm")
 _FENCE = re.compile(r"(`{3,}+(?!.*`)|~{3,}+)(.*)")
 _LANGUAGE = re.compile(r"[A-Za-z][A-Za-z0-9+#_-]{0,19}")
-_MOST_LOOKAHEAD = 200_000  # lines for one text: each unclosed fence could otherwise read all the rest again
+_MAX_LOOKAHEAD = 200_000  # lines for one text: each unclosed fence could otherwise read all the rest again
 _FRONT_MATTER = re.compile(
     r"""--- [ ]*\n (?P<yaml> (?:\#.*\n)*+ [\w"'$-][\w"'. -]*+:(?:[ ].*)?\n (?:(?!---|\.\.\.).*\n)*+ )
         (?:---|\.\.\.) [ ]*$
@@ -72,7 +72,7 @@ def _closing_line(state: StateBlock, start: int, end: int, is_markdown: bool) ->
     markup, depth, has_named_inner = state.tokens[-1].markup, 1, False
     for line in range(start + 1, end):
         state.env["lookahead"] = state.env.get("lookahead", 0) + 1
-        if state.env["lookahead"] > _MOST_LOOKAHEAD or state.sCount[line] < 0:  # or the quotation has ended
+        if state.env["lookahead"] > _MAX_LOOKAHEAD or state.sCount[line] < 0:  # or the quotation has ended
             return None
         found = _fence_at(state, line)
         if not found or not found[1].startswith(markup) or state.is_code_block(line):

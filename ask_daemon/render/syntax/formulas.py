@@ -9,7 +9,7 @@ from ask_daemon.render.syntax.lines import push_code, text_of
 
 MATH = "math"  # the language of a formula on lines of its own
 LONGEST_FORMULA = 2_000
-_MOST_LINES = 40
+_MAX_LINES = 40
 _CLOSING = {"$$": "$$", "\\[": "\\]"}
 _INLINE = re.compile(
     r"""(?<![A-Za-z0-9_$\\/"'=}])
@@ -52,7 +52,7 @@ def block_formula(state: StateBlock, start: int, end: int, silent: bool) -> bool
     if not closing or state.is_code_block(start) or state.env.get("exact"):
         return False
     lines = []
-    for line in range(start, min(end, start + _MOST_LINES)):
+    for line in range(start, min(end, start + _MAX_LINES)):
         if state.isEmpty(line) or (line > start and state.sCount[line] < state.blkIndent):
             return False
         lines.append(text_of(state, line).strip()[2 if line == start else 0 :])

@@ -23,7 +23,7 @@ from ask_daemon.service.links import Links
 from ask_daemon.service.outbox import Outbox
 from ask_daemon.store.published import PublishedTable
 
-MOST_INVITATIONS = 1_000
+MAX_INVITATIONS = 1_000
 
 
 class Invitations:
@@ -55,8 +55,8 @@ class Invitations:
         if form.closed:
             raise Conflict("The owner has closed this form.")
         known = {invitation.address: invitation for invitation in self._table.invitations(form.slug)}
-        if len(known.keys() | addresses) > MOST_INVITATIONS:
-            raise TooMany(f"A form takes {MOST_INVITATIONS:,} invitations, which is the limit.")
+        if len(known.keys() | addresses) > MAX_INVITATIONS:
+            raise TooMany(f"A form takes {MAX_INVITATIONS:,} invitations, which is the limit.")
         due = []
         for address in dict.fromkeys(addresses):
             earlier = known.get(address)

@@ -21,8 +21,8 @@ from ask_daemon.service.links import Links
 from ask_daemon.service.outbox import Outbox
 from ask_daemon.store.published import PublishedTable
 
-MOST_FORMS = 1_000
-MOST_NOTICES = 5
+MAX_FORMS = 1_000
+MAX_NOTICES = 5
 DAY = 24 * 3600
 MASK = "hidden-"
 _WEBHOOK = re.compile(r"(?i)(@webhook\b(?:[^\S\n]|[:=])*)(\S.*)")
@@ -62,14 +62,14 @@ class Library:
 
     def offering_links(self) -> list[Published]:
         """Those that the inbox points to, because some of their invitations must be passed on by hand."""
-        return [self.get(slug) for slug in self._table.offering_links()[:MOST_NOTICES]]
+        return [self.get(slug) for slug in self._table.offering_links()[:MAX_NOTICES]]
 
     def url(self, slug: str) -> str:
         return self._links.url(f"/f/{slug}")
 
     def publish(self, source: str, document: Document, agent: Agent) -> Published:
-        if self._table.count() >= MOST_FORMS:
-            raise TooMany(f"There are {MOST_FORMS:,} forms, which is the limit. The owner can delete some.")
+        if self._table.count() >= MAX_FORMS:
+            raise TooMany(f"There are {MAX_FORMS:,} forms, which is the limit. The owner can delete some.")
         words = "-".join(re.findall("[a-z0-9]+", document.form.headline.lower()))[:24].rstrip("-") or "form"
         slug = f"{words}-{base64.b32encode(secrets.token_bytes(16)).decode().rstrip('=').lower()}"
         form = Published(slug, agent, self.clock(), False, 0, 1, tidy(source), document)

@@ -21,8 +21,8 @@ from ask_daemon.service.recipients import topic_of
 from ask_daemon.service.services import Services
 from ask_daemon.service.surface import Surface
 
-MOST_PUSHES, WINDOW_SECONDS = 4, 60  # what comes beyond that waits, and then shares a push
-MOST_LISTED, TEXT_CHARACTERS = 4, 300  # some services take only about 1,000 characters
+MAX_PUSHES, WINDOW_SECONDS = 4, 60  # what comes beyond that waits, and then shares a push
+MAX_LISTED, TEXT_CHARACTERS = 4, 300  # some services take only about 1,000 characters
 GATHER_SECONDS = 0.25
 LONGEST_SECONDS = 30
 LIMITED_PAUSE = 12  # after a 429, in multiples of retrySeconds. Apprise does not pass Retry-After on
@@ -48,7 +48,7 @@ class PushSurface(Surface):
         self._pending: dict[str, Summary] = {}
         self._pending_turns: dict[str, AgentRecord] = {}
         self._turn_deliveries: dict[str, list[str]] = {}  # by agent, for pushes of its turn alone
-        self._pushed_at: deque[float] = deque(maxlen=MOST_PUSHES)
+        self._pushed_at: deque[float] = deque(maxlen=MAX_PUSHES)
         self._alarm = Alarm(self._sweep)
         self._alarm.start()
         services.tasks.on_cancel(self._alarm.stop)
@@ -118,7 +118,7 @@ class PushSurface(Surface):
         if not (self._pending or self._pending_turns):
             return None
         now = self._asks.clock()
-        if len(self._pushed_at) == MOST_PUSHES and (pause := self._pushed_at[0] + WINDOW_SECONDS - now) > 0:
+        if len(self._pushed_at) == MAX_PUSHES and (pause := self._pushed_at[0] + WINDOW_SECONDS - now) > 0:
             return pause
         if self._pending:
             self._push_asks(sorted(self._pending.values(), key=lambda ask: ask.seq))
@@ -131,7 +131,7 @@ class PushSurface(Surface):
         return None
 
     def _push_asks(self, asks: Sequence[Summary]) -> None:
-        t, listed, entries = self._translator(), asks[:MOST_LISTED], []
+        t, listed, entries = self._translator(), asks[:MAX_LISTED], []
         for ask in listed:
             text = shorten(ask.title, TEXT_CHARACTERS // len(listed))
             text = f"{agent_label(ask.agent, 24)}: {text}" if len(asks) > 1 else text
@@ -145,7 +145,7 @@ class PushSurface(Surface):
 
     def _push_turns(self, agents: Sequence[AgentRecord]) -> None:
         """Their links hold no secret: only a browser that is signed in may speak to an agent."""
-        t, listed, entries = self._translator(), agents[:MOST_LISTED], []
+        t, listed, entries = self._translator(), agents[:MAX_LISTED], []
         is_full = self._config.current.chat_detail == "full"
         for one in listed:
             label = "" if len(agents) == 1 and is_full else agent_label(one.agent, 24)

@@ -19,20 +19,20 @@ from ask_daemon.web.state import Daemon
 
 routes = Routes()
 
-MOST_FAILURES, WINDOW_SECONDS = 10, 60
+MAX_FAILURES, WINDOW_SECONDS = 10, 60
 
 
 class Failures:
     """Counted for the whole daemon: on loopback or behind a proxy, every caller has the same address."""
 
     def __init__(self) -> None:
-        self._times: deque[float] = deque(maxlen=MOST_FAILURES)
+        self._times: deque[float] = deque(maxlen=MAX_FAILURES)
 
     def add(self, now: float) -> None:
         self._times.append(now)
 
     def seconds_to_wait(self, now: float) -> int:
-        return max(0, math.ceil(self._times[0] + WINDOW_SECONDS - now)) if len(self._times) == MOST_FAILURES else 0
+        return max(0, math.ceil(self._times[0] + WINDOW_SECONDS - now)) if len(self._times) == MAX_FAILURES else 0
 
 
 _FAILURES: weakref.WeakKeyDictionary[Access, Failures] = weakref.WeakKeyDictionary()

@@ -13,14 +13,14 @@ from ask_daemon.model.form_state import OTHER, FormState, QuestionState
 from ask_daemon.model.kinds import kind_of
 
 Fields = dict[str, list[str]]
-MOST_FIELDS = 25_000
+MAX_FIELDS = 25_000
 
 
 async def read_fields(request: web.Request) -> Fields:
     if request.content_type != "application/x-www-form-urlencoded":
         raise Invalid("This address takes only its own page's form.")
     try:
-        return parse_qs((await request.read()).decode(errors="replace"), max_num_fields=MOST_FIELDS)
+        return parse_qs((await request.read()).decode(errors="replace"), max_num_fields=MAX_FIELDS)
     except ValueError:
         raise Invalid("The form has too many fields.") from None
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-MOST_IDLE = 500
+MAX_IDLE = 500
 
 
 class IdleSessions:
@@ -29,7 +29,7 @@ class IdleSessions:
 
     def take_surplus(self) -> str | None:
         for idle in (self._silent, self._listening):
-            if len(idle) > MOST_IDLE:
+            if len(idle) > MAX_IDLE:
                 del idle[session := next(iter(idle))]
                 return session
         return None

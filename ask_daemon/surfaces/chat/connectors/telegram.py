@@ -34,7 +34,7 @@ POLL_SECONDS = 30
 SHORTEST_POLL_SECONDS = 0.25  # for a server that does not hold a poll open
 REQUEST_SECONDS = 15
 FILE_SECONDS = 120
-MOST_ENTITIES = 100  # Telegram drops the rest
+MAX_ENTITIES = 100  # Telegram drops the rest
 LONGEST_TOAST = 200
 
 _PROBLEMS: dict[int, Problem] = {
@@ -192,7 +192,7 @@ def _message(account: Account, content: Content) -> dict[str, Any]:
                 entities.append({"type": kind, "offset": offset, "length": utf16_length(piece)})
             offset += utf16_length(piece)
         text += line.text
-    if len(entities) > MOST_ENTITIES:
+    if len(entities) > MAX_ENTITIES:
         entities = [{"type": "pre", "offset": 0, "length": utf16_length(text)}]
     keyboard = [[{"text": button.label, "callback_data": button.data} for button in row] for row in content.buttons]
     return {
