@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -39,6 +40,7 @@ class Plan:
     remote: Remote | None = None  # whose token is to be saved
     lacks_hooks: bool = False
     failed: bool = False
+    again: "Callable[[], Plan] | None" = None  # works it out from the files as they are now
 
     @contextlib.contextmanager
     def attempt(self, outcome: str = "left alone") -> Iterator[None]:
@@ -164,6 +166,7 @@ def _offer_hooks(clients: list[Integration], project: Path | None) -> list[Integ
 
 def _plan_install(client: Integration, project: Path | None, hooks: bool, remote: Remote | None) -> Plan:
     plan, edits = Plan(client.title, notes=[client.note, client.project_note if project else ""]), PendingEdits()
+    plan.again = partial(_plan_install, client, project, hooks and bool(client.hooks), remote)
     with plan.attempt():
         plan.launch, plan.remote = entries.add(edits, client, project, remote.options if remote else {}), remote
         # Hooks that are there already are brought up to date.
@@ -221,11 +224,7 @@ def uninstall(names: tuple[str, ...], dry_run: bool, yes: bool, project: bool, h
     for client in _clients_named(names, project) or [
         each for each in CLIENTS.values() if each.has_projects or not project
     ]:
-        plan, edits = Plan(client.title), PendingEdits()
-        with plan.attempt():
-            (hook_entries.remove if hooks else entries.remove)(edits, client, Path.cwd() if project else None)
-            plan.changes = edits.changes()
-        plans.append(plan)
+        plans.append(_plan_removal(client, Path.cwd() if project else None, hooks))
     if not any(plan.changes or plan.failed for plan in plans):
         say("Nothing that `askd install` writes was found.")
     if (status := _confirm_and_write(plans, dry_run=dry_run, yes=yes)) is not None:
@@ -236,6 +235,14 @@ def uninstall(names: tuple[str, ...], dry_run: bool, yes: bool, project: bool, h
         click.secho("\nLeft in place", bold=True)
         say("\n".join(left))
     return _status(plans)
+
+
+def _plan_removal(client: Integration, project: Path | None, only_hooks: bool) -> Plan:
+    plan, edits = Plan(client.title, again=partial(_plan_removal, client, project, only_hooks)), PendingEdits()
+    with plan.attempt():
+        (hook_entries.remove if only_hooks else entries.remove)(edits, client, project)
+        plan.changes = edits.changes()
+    return plan
 
 
 def _status(plans: list[Plan]) -> int:
@@ -267,6 +274,11 @@ def _confirm_and_write(plans: list[Plan], *, dry_run: bool, yes: bool) -> int | 
 
 
 def _write(plan: Plan) -> None:
+    # A running client saves its own file while the person reads the diff. Their yes holds for the same lines.
+    if plan.again and any(change.is_stale for change in plan.changes):
+        fresh = plan.again().changes
+        if [change.effect for change in fresh] == [change.effect for change in plan.changes]:
+            plan.changes = fresh
     for change in plan.changes:
         change.check()
     for change in plan.changes:

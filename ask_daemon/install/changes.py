@@ -6,6 +6,7 @@ import os
 import stat
 import sys
 import time
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -64,8 +65,18 @@ class Change:
                 return (_MARK + self.after).encode(encoding)
         return self.after.encode()
 
+    @property
+    def is_stale(self) -> bool:
+        return _read(self.path) != self.original
+
+    @property
+    def effect(self) -> tuple[Path, bool, Counter[str], Counter[str]]:
+        """The lines that go and those that come, wherever they are. A comma depends only on what follows its line."""
+        before, after = (Counter(line.rstrip(",") for line in text.splitlines()) for text in (self.before, self.after))
+        return self.path, self.deletes, before - after, after - before
+
     def check(self) -> None:
-        if _read(self.path) != self.original:
+        if self.is_stale:
             raise Conflict(f"{self.path} changed after the diff was made. Run the command again.")
         # A read-only file can still be replaced, so its mode is checked here.
         if self.original is not None and not (self.path.stat().st_mode & 0o222 and os.access(self.path, os.W_OK)):

@@ -158,6 +158,36 @@ def test_a_file_that_changes_after_the_diff_is_not_overwritten(machine, monkeypa
     assert read(path) == {"new": 1}
 
 
+def after_each_diff(monkeypatch, path, edit):
+    diff = command.diff
+
+    def diff_and_save(change):
+        yield from diff(change)
+        path.write_text(json.dumps(edit(read(path)), indent=2))
+
+    monkeypatch.setattr(command, "diff", diff_and_save)
+
+
+def test_what_a_running_client_saves_after_the_diff_is_kept_and_stops_nothing(machine, monkeypatch):
+    path = machine.write(".claude.json", json.dumps({"numStartups": 1}, indent=2))
+    after_each_diff(monkeypatch, path, lambda saved: saved | {"numStartups": 2, "tips": {"seen": "askd" in str(saved)}})
+    assert not machine.run("install", "claude-code", "--hooks", "--yes").return_value
+    assert list(read(path).pop("mcpServers")) == ["askd"] and read(path)["numStartups"] == 2
+    after_each_diff(monkeypatch, path, lambda saved: saved | {"numStartups": 3})
+    assert not machine.run("uninstall", "claude-code", "--yes").return_value
+    assert read(path) == {"numStartups": 3, "tips": {"seen": True}}
+
+
+def test_a_line_that_the_diff_did_not_show_is_not_removed(machine, monkeypatch):
+    path = machine.write(".claude.json", json.dumps({"numStartups": 1}, indent=2))
+    machine.run("install", "claude-code", "--yes")
+    entry = read(path)["mcpServers"]["askd"] | {"note": "mine"}
+    after_each_diff(monkeypatch, path, lambda saved: saved | {"mcpServers": {"askd": entry}})
+    result = machine.run("uninstall", "claude-code", "--yes")
+    assert result.return_value == 5 and "changed after the diff" in result.stderr
+    assert read(path)["mcpServers"] == {"askd": entry}
+
+
 @posix_only
 def test_links_and_modes_stay_and_a_read_only_file_is_refused(machine):
     real, link = machine.write("dotfiles/claude.json", "{}"), machine.home / ".claude.json"
