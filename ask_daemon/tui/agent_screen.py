@@ -24,11 +24,16 @@ from ask_daemon.tui.renderables import one_line, plain
 BOX_ROWS = 5
 
 
+def _needs_person(agent: Entry) -> bool:
+    return entry_state(agent) in ("waiting", "terminal", "idle")
+
+
 class AgentScreen:
     def __init__(self, queue: AskQueue, on_change: Callable[[], object]) -> None:
         self._queue, self._list, self._t, self._on_change = queue, queue.agents, queue.t, on_change
         self._was_asked_for = False
         self._pointed_id: str | None = None  # by id, since the order changes
+        self._was_moved = False
         self._problem = ""
         self._is_sending = False
         self._sent: str | None = None  # to the open agent
@@ -59,10 +64,11 @@ class AgentScreen:
 
     @property
     def _pointed(self) -> Entry | None:
-        entries = self._list.entries
-        return self._list.opened or next(
-            (one for one in entries if one["id"] == self._pointed_id), entries[0] if entries else None
-        )
+        """Unless the person put it there, the pointer leaves a busy agent for one that needs them."""
+        if self._list.opened or not (entries := self._list.entries):
+            return self._list.opened
+        kept = next((one for one in entries if one["id"] == self._pointed_id), entries[0])
+        return kept if self._was_moved or _needs_person(kept) else next(filter(_needs_person, entries), kept)
 
     def give_way(self) -> None:
         """Once a reply from here has arrived, a waiting ask takes the screen."""
@@ -118,10 +124,12 @@ class AgentScreen:
     def _point(self, direction: int) -> None:
         if (agent := self._pointed) and (entries := self._list.entries):
             self._pointed_id = entries[(entries.index(agent) + direction) % len(entries)]["id"]
+            self._was_moved = True
 
     def _open(self) -> None:
         if agent := self._pointed:
             self._list.opened, self._pager = agent, Pager()
+            self._was_moved = False
             self._buffer.reset(Document(self._drafts.get(agent["id"], "")))
             self._list.refresh()
 

@@ -25,7 +25,7 @@ def test_a_reply_is_not_interrupted_by_an_ask(askd):
         terminal.sees("1 ask")
         terminal.press("the fork", "M-Enter", "now", "Enter")
         assert agent.listen()["messages"] == ["Yes, to the fork\nnow"]
-        terminal.sees("You · Queued")
+        terminal.sees("You · Handed over, not confirmed")
         agent.receipt()
         terminal.sees("askd · Fix login · Codex · shop · main", "Which remote?", "^G Agents")
         terminal.press("half")
@@ -33,6 +33,19 @@ def test_a_reply_is_not_interrupted_by_an_ask(askd):
         terminal.sees("Write docs")
         terminal.press("Escape")
         terminal.sees("1> half")
+
+
+def test_the_pointer_goes_to_the_agent_that_needs_you_unless_you_moved_it(askd):
+    busy = FakeAgent(askd.start(), "a", "codex").report("working", prompt="Fix login")
+    with answering(askd) as terminal:
+        terminal.sees("❯ Fix login")
+        done = FakeAgent(askd, "b", "codex").report("working", prompt="Write docs")
+        done.finish("Shall I commit?")
+        terminal.sees("❯ Write docs")
+        terminal.press("Down")
+        terminal.sees("❯ Fix login")
+        busy.report("working", lastMessage="Halfway")
+        terminal.sees("Halfway", "❯ Fix login")
 
 
 def test_at_a_plain_prompt(askd):
