@@ -18,6 +18,7 @@ from tests.faults.chaos.run import AGENTS, PATIENCE, VICTIMS, Run
 from tests.support.prompts import make_project
 
 ASKS, KILLS, SEED = map(int, os.environ.get("CHAOS", "120 15 1").split())
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs SIGKILL")
 
 
 def report(ledger):
