@@ -200,10 +200,18 @@ class SessionWatch:
         return failure
 
 
+def note_interruption(session: str) -> None:
+    SessionFiles(session).write("interrupted", {"at": start_time()})
+
+
 def queue(session: str, text: str) -> int:
     """Send a prompt, with the very Codex that runs the conversation."""
     import psutil
 
+    # Codex would accept it, and keep it back until a typed prompt's turn has ended. That prompt starts a new listener.
+    interrupted_at = SessionFiles(session).read("interrupted").get("at")
+    if isinstance(interrupted_at, float) and start_time() < interrupted_at < time.time():
+        raise AskdError("Codex takes no message after an interrupted turn. Reply in its terminal.")
     program = "codex"
     with contextlib.suppress(psutil.Error):
         if (parent := _parent()) and os.path.isfile(parent.exe()):

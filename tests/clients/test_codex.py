@@ -32,6 +32,9 @@ def test_its_state_never_sticks_and_a_reply_reaches_the_model(askd, codex):
     codex.agent("working")
     codex.press("Escape")
     codex.agent("idle", canReply=True)
+    refused = askd.run("tell", first["id"], "Think less")
+    assert refused.returncode == 5 and "after an interrupted turn" in refused.stderr
+    codex.agent("idle")
 
     codex.enter("Try this", Refusal("No credit"))
     until(lambda: "No credit" in codex.agent("idle")["lastMessage"], "the error")
@@ -39,6 +42,7 @@ def test_its_state_never_sticks_and_a_reply_reaches_the_model(askd, codex):
     askd.await_successor(askd.kill())
     codex.tell("After the crash")
     codex.heard("After the crash")
+    assert not codex.model.has_heard("Think less")
     codex.agent("idle", lastMessage="Finished.")
     until(lambda: len(codex.hooks()) == 1, "one listener to be left")
 

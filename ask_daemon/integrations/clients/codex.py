@@ -74,7 +74,12 @@ def _read_stop(event: Json) -> Report | None:
 
 
 def _read_interrupt(event: Json) -> Report | None:
-    return None if event.get("agent_id") else Report("idle")
+    from ask_daemon.integrations.codex_session import note_interruption
+
+    if event.get("agent_id"):
+        return None
+    note_interruption(str(event.get("session_id")))
+    return Report("idle")
 
 
 def _listening(name: str, read: Callable[[Json], Report | None]) -> tuple[Hook, Hook]:
