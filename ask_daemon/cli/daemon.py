@@ -1,6 +1,7 @@
 """Commands about the daemon itself."""
 
 import contextlib
+import os
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -19,6 +20,7 @@ _STOP_OUTCOMES = {
     "killed": "It did not answer, so it was killed.",
     "absent": "askd is not running.",
 }
+_WHILE_STOPPED = "Permission prompts stay in their own terminals until `askd open`, or an ask, starts it again."
 
 
 def _daemon_flags(command: Callable[..., None]) -> Callable[..., None]:
@@ -61,6 +63,7 @@ def stop() -> None:
     if connection is None:
         files.remove(places.runtime_file)  # or idle shims would take what follows for a crash
     say(_STOP_OUTCOMES[launch.stop(places, connection)])
+    warn(_WHILE_STOPPED)
 
 
 @click.command()
@@ -78,9 +81,8 @@ def status(as_json: bool) -> None:
         process = launch.daemon_process(places)
         facts = {"running": bool(process), "answering": False, "pid": process and process.pid}
         facts |= {"url": None, "version": None}
-        text = (
-            processes.not_answering(process) if process else "askd is not running. It starts when something needs it."
-        )
+        outlook = _WHILE_STOPPED if os.path.exists(places.stopped_file) else "It starts when something needs it."
+        text = processes.not_answering(process) if process else f"askd is not running. {outlook}"
     if as_json:
         say_json(facts)
     else:

@@ -94,12 +94,13 @@ def test_after_a_stop_idle_shims_leave_it_stopped_until_something_is_asked(askd)
     tools = [shim.tools() for shim in shims]
     for shim in shims:  # it can answer all the above by itself, and would start a daemon by connecting late
         shim.refusal("ask_status", {"id": "none"})
-    assert askd.run("stop").stdout == "Stopped.\n"
+    stopped = askd.run("stop")
+    assert stopped.stdout == "Stopped.\n" and "prompts stay in their own terminals" in stopped.stderr
     for shim in shims:
         until(lambda shim=shim: not python_of(shim.process).net_connections(), "the shim to let go")
     assert shims[0].reply(shims[0].request("ping"))["result"] == {}
     assert [shim.tools() for shim in shims] == tools
-    assert askd.run("status").stdout.startswith("askd is not running")
+    assert askd.run("status").stdout == f"askd is not running. {stopped.stderr}"
     assert not askd.daemons()
 
     for shim in shims:
