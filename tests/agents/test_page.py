@@ -71,6 +71,20 @@ def test_the_home_page_lists_agents_live_and_a_reply_takes_only_keys(askd, remot
     expect(page.locator(".agent-ask")).to_contain_text("Which remote?")
 
 
+def test_enter_opens_an_ask_that_comes_while_the_reply_box_is_empty(askd, open_page):
+    agent = FakeAgent(askd.start(), "a", "codex").report("working", takesMessages=True)
+    page = open_agent(askd, open_page, agent)
+    box = page.get_by_label("Reply")
+    expect(box).to_be_focused()
+    agent.post("/api/v1/asks", {"question": "Which remote?"})
+    expect(page.locator(".agent-ask")).to_be_visible()
+    page.keyboard.type("a\n")
+    expect(box).to_have_value("a\n")
+    box.fill("")
+    page.keyboard.press("Enter")
+    expect(page.locator(".form")).to_contain_text("Which remote?")
+
+
 def test_a_reply_whose_answer_was_lost_is_sent_once_and_a_failed_one_is_kept(askd, open_page):
     agent = FakeAgent(askd.start(), "a", "codex").report("working", takesMessages=True)
     page = open_agent(askd, open_page, agent)

@@ -63,9 +63,11 @@ class AgentView {
   /** @param {KeyboardEvent} event @param {string} key @returns {boolean} whether it was this page's */
   onKey(event, key) {
     const hasModifier = event.ctrlKey || event.metaKey;
+    // An ask that comes while the box has the focus shows this key too.
+    const isEnterInEmptyBox = key === "Enter" && event.target === this.box && !this.box.value;
     if (key === "Enter" && hasModifier && this.renaming.hidden) this.#send();
     else if (key === "Escape" && !this.renaming.hidden) this.#showRenaming(false);
-    else if (hasModifier || event.altKey || isTextBox(event.target)) return false;
+    else if (hasModifier || event.altKey || (isTextBox(event.target) && !isEnterInEmptyBox)) return false;
     else if (key === "Enter" && !closest(event, "a, button, summary")) {
       if (isArmed()) maybe(this.element, ".agent-ask")?.click();
       this.box.focus();
