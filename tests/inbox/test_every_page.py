@@ -3,6 +3,7 @@
 import pytest
 
 from tests.inbox.samples import APPROVAL, DIFF, EVERYTHING, THREE_CHOICES, asking, choice, seed
+from tests.support.agents import FakeAgent
 from tests.support.sandbox import ROOT, Sandbox
 
 AXE = ROOT / "node_modules" / "axe-core" / "axe.min.js"
@@ -79,6 +80,7 @@ def test_no_axe_violations_and_no_sideways_scroll(full, open_page, scheme, width
 
 
 def test_the_first_load_is_small_and_comes_from_the_daemon_alone(daemon, open_page):
+    FakeAgent(daemon, "first load").finish()
     context = f"![chart](http://127.0.0.1:1/chart.png) <img src=x onerror=alert(1)>\n```diff\n{DIFF}```"
     link = daemon.link(daemon.ask(THREE_CHOICES | {"context": context}))
     page = open_page("about:blank", reduced_motion="reduce")
