@@ -12,11 +12,13 @@ def _running(tmp_path_factory):
 
 @pytest.fixture
 def daemon(_running):
-    """A running daemon with no asks and plain settings. It is reused, since starting one takes seconds."""
+    """A running daemon with no asks, no fake agents and plain settings. It is reused, since a start takes seconds."""
     _running.settings = {}
     _running.configure(autoOpenBrowser=False, notification=False)
     for ask in _running.asks("open"):
         _running.owner("POST", f"/api/v1/asks/{ask['id']}/cancel")
+    while _running.fake_agents:
+        _running.fake_agents.pop().report("ended")
     _running.owner("DELETE", "/ui/history")
     return _running
 

@@ -120,7 +120,8 @@ def test_enter_ticks_an_option_and_moves_on_from_a_ticked_one(daemon, show):
 
 
 def test_typing_that_outlasts_its_ask_fires_no_shortcut_until_it_pauses(daemon, open_page):
-    ask_id, other = daemon.ask("What is it called?"), daemon.ask(APPROVAL)
+    ask_id = daemon.ask("What is it called?")
+    daemon.ask(APPROVAL)
     page = open_page("about:blank")
     page.clock.install(time=0)
     page.clock.pause_at(3600)
@@ -141,5 +142,5 @@ def test_typing_that_outlasts_its_ask_fires_no_shortcut_until_it_pauses(daemon, 
     page.clock.run_for(1600)
     expect(page.locator(".row.pending")).to_have_count(1)
     press(page, "k")
-    page.wait_for_selector(f"[data-id='{other}']")
+    expect(page).not_to_have_url(f"{daemon.url}/asks/{ask_id}")  # the row above: the other ask, or an agent
     expect(page.locator("#keys")).to_have_count(0)

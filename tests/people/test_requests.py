@@ -308,6 +308,7 @@ def test_the_agent_hears_at_once_if_the_owner_cannot_be_asked_to_allow_an_addres
     until(lambda: own_office.sql("SELECT 1 FROM outbox WHERE status = 'held'")[1:], "the second held mail")
     own_office.configure(mailAllowed=["example.com", "other.test"])
     until(lambda: not consents(own_office), "the withdrawal")
+    until(lambda: own_office.sql("SELECT 1 FROM outbox WHERE status = 'sent'")[1:], "both held mails to go out")
     assert "unseen" not in status(own_office, ask)
 
 

@@ -1,6 +1,5 @@
 """Diagrams are drawn with all of their text, or not at all."""
 
-import asyncio
 import base64
 import re
 
@@ -11,6 +10,7 @@ from ask_daemon.render.diagrams.source import lost_words, says_more
 from ask_daemon.tui import diagrams
 from ask_daemon.tui.prose import markdown
 from tests.render.test_syntax import html
+from tests.support.waiting import run_async
 from tests.tui.test_rendering import shown
 
 
@@ -36,7 +36,7 @@ def test_comments_and_styles_are_more_than_a_picture_shows():
 
 
 def draw(source):
-    return asyncio.run(figures.Pictures().draw(source))
+    return run_async(figures.Pictures().draw(source))
 
 
 def test_a_box_is_wide_enough_for_chinese_and_own_colours_are_on_white():

@@ -1,4 +1,3 @@
-import asyncio
 
 import pytest
 
@@ -12,6 +11,7 @@ from ask_daemon.model.rules.rule import Remember
 from tests.rules.calls import request_for
 from tests.support.daemon import unstarted_daemon
 from tests.support.service import OWNER, caller
+from tests.support.waiting import run_async
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def run(tmp_path, monkeypatch):
         with unstarted_daemon(tmp_path, monkeypatch) as daemon:
             await test(daemon)
 
-    return lambda test: asyncio.run(with_daemon(test))
+    return lambda test: run_async(with_daemon(test))
 
 
 def prompt(daemon, root, command, **who):

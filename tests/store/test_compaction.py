@@ -1,6 +1,5 @@
 """Deleted history gives its space back, and its text is in no file."""
 
-import asyncio
 import contextlib
 import os
 import shutil
@@ -21,6 +20,7 @@ from ask_daemon.store.migrations import MIGRATIONS
 from tests.release.fixtures import RELEASES
 from tests.support.daemon import unstarted_daemon
 from tests.support.service import OWNER, caller, proposal
+from tests.support.waiting import run_async
 
 
 def files_with(folder, text):
@@ -61,7 +61,7 @@ def test_deleting_shrinks_the_files_and_leaves_none_of_the_text(tmp_path, monkey
             await daemon.compactor.catch_up()
             assert files_with(tmp_path, "vkjlast") == []
 
-    asyncio.run(scenario())
+    run_async(scenario())
 
 
 def test_an_ended_agent_goes_with_its_last_ask_and_a_running_one_stays(tmp_path, monkeypatch):
@@ -85,7 +85,7 @@ def test_an_ended_agent_goes_with_its_last_ask_and_a_running_one_stays(tmp_path,
             assert files_with(tmp_path, "finished-") == []
             assert [record.last_message for record in daemon.agents.live()] == ["running-said"]
 
-    asyncio.run(scenario())
+    run_async(scenario())
 
 
 def test_a_copy_is_made_before_a_migration_and_goes_after_a_week(tmp_path, monkeypatch):
@@ -104,7 +104,7 @@ def test_a_copy_is_made_before_a_migration_and_goes_after_a_week(tmp_path, monke
                 await daemon.compactor.catch_up()
                 assert not list(tmp_path.glob("*.bak*"))
 
-    asyncio.run(scenario())
+    run_async(scenario())
 
 
 def test_no_migration_runs_without_its_copy(tmp_path):

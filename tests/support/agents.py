@@ -18,6 +18,7 @@ class FakeAgent:
         self.introduction = {"name": name, "session": session, "folder": folder, "branch": "main", "host": host}
         self.introduction["clientPid"] = self.process.pid
         self.id = None
+        askd.fake_agents.append(self)
 
     def post(self, path, body, **introduction):
         token = self.askd.token("agent" if self.introduction["host"] else "local")

@@ -49,6 +49,7 @@ class Sandbox:
         self.configure(autoOpenBrowser=False, notification=False)
         self._children = []
         self._shims = []
+        self.fake_agents = []
 
     def __enter__(self):
         return self
