@@ -1,4 +1,3 @@
-
 import pytest
 
 from ask_daemon.model.actor import Actor, Via
