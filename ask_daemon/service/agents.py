@@ -142,9 +142,10 @@ class Agents:
     def sweep(self) -> float | None:
         """End the agents that askd can no longer vouch for."""
         now = self._clock()
-        running = {
-            process for process in {one.process for one in self.live()} if process and processes.is_alive(process)
-        }
+        # A shim ends with its client, so its link vouches for both, which spares an idle daemon most of its work.
+        linked = {pid for shim in self._shims.values() if shim.is_local for pid in (shim.shim_pid, shim.client_pid)}
+        watched = {one.process for one in self._live.values() if one.process}
+        running = {process for process in watched if process.pid in linked or processes.is_alive(process)}
         asking = None
         for record in self.live():
             is_there = record.process in running if record.process else self._is_connected(record, now)
