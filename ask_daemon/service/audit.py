@@ -23,6 +23,7 @@ from ask_daemon.store.artifacts import PAGE, RESPONSE, SPEC, Artifacts, Backlog,
 log = logging.getLogger(__name__)
 
 LULL_SECONDS = 0.25  # while asks come and go, one folder is written in this time; in a lull, all of them
+RESUME_SECONDS = 2  # a daemon is started for an ask, which should not share the processor with older work
 
 
 def page_of(ask: Ask, language: str) -> str:
@@ -87,6 +88,8 @@ class Audit:
 
     async def _work(self) -> None:
         await self._resume()
+        if self._has_work.is_set():
+            await asyncio.sleep(RESUME_SECONDS)
         while await self._has_work.wait():
             if not self._to_remove and time.monotonic() < self._busy_until:
                 await asyncio.sleep(LULL_SECONDS)
