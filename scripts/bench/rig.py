@@ -65,7 +65,8 @@ class Rig:
 
     def command(self, *arguments: str) -> str:
         self.hang_up()
-        return subprocess.check_output([self.programs / "askd", *arguments], env=self.environ, text=True).strip()
+        command = [str(self.programs / "askd"), *arguments]
+        return subprocess.run(command, env=self.environ, text=True, capture_output=True, check=True).stdout.strip()
 
     def shim(self) -> Client:
         return Client([str(self.programs / "askd-mcp"), "--wait-budget", "3600"], self.environ)
