@@ -46,12 +46,14 @@ def _is_launcher(process: psutil.Process) -> bool:
 def wait_for_client() -> None:
     """Until the program that started this one has died; for ever if it cannot be watched."""
     with contextlib.suppress(psutil.Error):
-        if is_orphaned(client := client_of(psutil.Process(os.getppid()))):
-            return
-        if psutil.WINDOWS:
-            client.wait()
-        while _status(client) not in _ENDED:
-            time.sleep(0.5)
+        client = client_of(psutil.Process(os.getppid()))
+        with contextlib.suppress(psutil.NoSuchProcess):  # it died just after it was found
+            if is_orphaned(client):
+                return
+            if psutil.WINDOWS:
+                client.wait()
+            while _status(client) not in _ENDED:
+                time.sleep(0.5)
         return
     while True:
         time.sleep(3600)

@@ -16,13 +16,16 @@ from tests.support.sandbox import ROOT, make_program
 from tests.support.waiting import PATIENCE, run_async
 
 HOOK = """
-import time
+import sys, time
+dies_at_once = sys.argv[1] == "True"
 from ask_daemon.hooks.lifetime import end_with_the_client
 from ask_shim import processes
 
 def client_of(process, find=processes.client_of):
     client = find(process)
     print("waiting", flush=True)
+    if dies_at_once:
+        client.wait()
     return client
 
 processes.client_of = client_of
@@ -36,13 +39,15 @@ except KeyboardInterrupt:
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs sh")
-def test_a_hook_ends_with_its_client_though_its_shell_lives_on(askd):
+@pytest.mark.parametrize("dies_at_once", [False, True])
+def test_a_hook_ends_with_its_client_though_its_shell_lives_on(askd, dies_at_once):
     run = "import subprocess, sys; subprocess.run(sys.argv[1:])"
     client = askd.spawn(
-        sys.executable, "-c", run, "sh", "-c", '"$@"; true', "sh", sys.executable, "-c", HOOK, text=True
+        sys.executable, "-c", run, "sh", "-c", '"$@"; true', "sh", sys.executable, "-c", HOOK, dies_at_once, text=True
     )
     assert client.stdout.readline() == "waiting\n"
     client.kill()
+    client.wait()
     assert client.communicate(timeout=PATIENCE)[0] == "withdrawn\n"
 
 
