@@ -51,6 +51,12 @@ def wine(*command: object) -> None:
         sys.exit(process.returncode)
 
 
+def stop_wine() -> None:
+    """The programs of this prefix alone."""
+    for flag in ("--kill", "--wait"):
+        subprocess.call(["wineserver", flag])
+
+
 def make_prefix() -> None:
     wine("winecfg", "-v", "win10")
     for link in filter(Path.is_symlink, list((BED / "prefix/drive_c/users").rglob("*"))):  # into the real home
@@ -105,9 +111,12 @@ def main(arguments: list[str]) -> None:
         once("Windows packages", ROOT / "pyproject.toml", WINDOWS_VENV, install_packages)
         shutil.copy(Path(__file__).with_name("workarounds.py"), PACKAGES / "sitecustomize.py")
         (PACKAGES / "checkout.pth").write_text(f"Z:{ROOT}\n")
+        # psutil takes the lowest pid for the root, which has no parent. Windows keeps that pid, but Wine gives it to its
+        # first program and then reuses it, and a hook or shim that got it would seem orphaned. So pytest comes first.
+        stop_wine()
         wine(PYTHON, "-m", "pytest", "-ra", "--timeout=0", "-o", "testpaths=tests/windows", *arguments)
     finally:
-        subprocess.call(["wineserver", "--kill"])  # of this prefix alone
+        stop_wine()
         DRIVE_Z.unlink(missing_ok=True)
 
 
