@@ -114,6 +114,7 @@ def main(arguments: list[str]) -> None:
         # psutil takes the lowest pid for the root, which has no parent. Windows keeps that pid, but Wine gives it to its
         # first program and then reuses it, and a hook or shim that got it would seem orphaned. So pytest comes first.
         stop_wine()
+        subprocess.call(["wineserver", "--persistent"], stderr=subprocess.DEVNULL)  # it ends with a dump of its objects
         wine(PYTHON, "-m", "pytest", "-ra", "--timeout=0", "-o", "testpaths=tests/windows", *arguments)
     finally:
         stop_wine()
