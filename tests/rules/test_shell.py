@@ -156,6 +156,13 @@ def test_nothing_is_offered_that_would_reach_further_than_it_reads(shop, command
         offered(shop, command)
 
 
+def test_a_glob_that_ends_with_a_space_and_a_star_makes_a_whole_command_rule(shop):
+    command = "rm -rf Screenshot\\ *"
+    (rule,) = offered(shop, command)
+    assert (rule.kind, rule.pattern, rule.folder) == ("command", "rm -rf Screenshot' '*", ".")
+    assert covers([rule], shop, command) and not covers([rule], shop, f"cd api && {command}")
+
+
 def test_a_typed_pattern_says_what_it_lets_through(shop):
     expected = {
         **dict.fromkeys(("/usr/bin/python3 *", "sudo ls *", "git *", "npm run *", "rg --pre x *"), ("runs_anything",)),

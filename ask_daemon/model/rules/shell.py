@@ -112,7 +112,8 @@ def _word(text: str) -> Word:
     if not text or "".join(piece[0] for piece in pieces) != text or _EXPANDS.search(bare):
         raise NoRule("syntax")
     if re.search(r"[*?\[]", bare):
-        return Word(text, None)
+        # As a pattern, a glob that ended with an escaped space and a star would read as "any arguments".
+        return Word("".join("' '" if piece["escaped"] == " " else piece[0] for piece in pieces), None)
     value = "".join(
         re.sub(r'\\([$`"\\])', r"\1", piece["double"] or "")
         or piece["bare"]
