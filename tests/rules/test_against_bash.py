@@ -35,6 +35,7 @@ NOISE = (
         "\nother",
     ),
     *("$(other)", "`other`", "<(other)", "${x:=1}", "$x", "$'\\''", "{x,other}", "x=1 ", " >x", ">&", " >/dev/null"),
+    *(' "a$|b"', ' "$)"', ' "$ "', ' "$/"', ' "$\\|"', " === "),
     *(" 2>&1", " <<x\n", "\nx\n", " == ", " =~ ", "/..", "'; other; '", '"; other; "', " '", ' "', "time ", "eval "),
 )
 # One write for each call, since those in a pipeline run at once. Some fail, so that both sides of || are taken.

@@ -31,6 +31,7 @@ COVERED = [
         "git diff -- --output",
     ),
     "cd packages && npm test 2>&1 | tail && cd api && npm test",
+    *('npm test "a$|b$"', 'npm test "(a$)" "s/ *$//"', 'npm test "a$\\|b" "5$ each"', "npm test === x ==="),
 ]
 ASKED = [
     *("npm testing", "npm install", "./npm test", "npm", "git stash", "git -c core.pager=x status", "", "# nothing"),
@@ -52,6 +53,7 @@ ASKED = [
         "npm test a=~/x",
         "npm test =id",
     ),
+    *('npm test "$|$x"', 'npm test "a$ $(id)"', 'npm test "$\\\n(id)"', 'npm test "$=x"', "npm test ==id"),
     *("npm test {a,b}", "npm test {Z..a}", "npm t?st", "np* test", "npm test 'unclosed", "npm test &&", "npm test \\"),
     *(
         "npm test > ~/.bashrc",

@@ -20,12 +20,12 @@ _GROUPS = {"program", "list", "pipeline", "redirected_statement", "command"}
 _WORDS = {"command_name", "word", "number", "string", "raw_string", "concatenation"}
 _OPERATORS = {"&&": "&&", "||": "||", ";": ";", "|": "|", "|&": "|"}
 
-# In fish, \' does not end a quotation. In double quotes, $ is itself only before the closing one.
+# In fish, \' does not end a quotation. In double quotes, $ is itself only before what can start no name.
 _PIECE = re.compile(
     r"""(?P<bare>[^\s'"\\$`;&|<>()!])|\\(?P<escaped>[^\n])|'(?P<single>[^']*)(?<!\\)'"""
-    r"""|"(?P<double>(?:[^"\\$`]|\\[^\n]|\$(?="))*)\""""
+    r"""|"(?P<double>(?:[^"\\$`]|\\[^\n]|\$(?=["|)/ ]|\\[|)]))*)\""""
 )
-_EXPANDS = re.compile(r"^[#=]|(?:^|[=:])~|\{.*(?:,|\.\.).*\}")  # zsh expands a leading =
+_EXPANDS = re.compile(r"^#|^=+[^=]|(?:^|[=:])~|\{.*(?:,|\.\.).*\}")  # zsh expands a leading =
 _NEEDS_NO_QUOTES = re.compile(r"[\w@%+:,./-](?:[\w@%+=:,./-]|(?<=\w)[~^])*")
 _REDIRECTION = re.compile(r"[0-2]?>&[12-]|(?:[0-2]?(?:>>?|<)|&>>?)[ \t]*/dev/null")
 _GAP = re.compile(r"(?:[ \t](?:\\\n)*|\n)*")
