@@ -140,7 +140,7 @@ OFFERS = {
 WHOLE = """sh x.sh, python x.py, python -c pass, python -m http.server, sudo ls, env ls, xargs ls, find . -name x, rm x,
     curl example.org, git push origin, git, npm, npm run, npm install x, npx cowsay, npx ls, uv run x.py, make test,
     sed -i p x, sort x, tee x, git -C . status, git stash, git branch, git diff --output=x, unheard-of x,
-    npm run env -- ls, yarn run rimraf x"""
+    npm run env -- ls, yarn run rimraf x, deno test x"""
 
 
 def test_what_is_offered(shop):
@@ -163,6 +163,25 @@ def test_a_glob_that_ends_with_a_space_and_a_star_makes_a_whole_command_rule(sho
     (rule,) = offered(shop, command)
     assert (rule.kind, rule.pattern, rule.folder) == ("command", "rm -rf Screenshot' '*", ".")
     assert covers([rule], shop, command) and not covers([rule], shop, f"cd api && {command}")
+
+
+@pytest.mark.parametrize(
+    ("command", "plain", "unsafe"),
+    [
+        ("pytest", "-xq -k 'a or b' --log-cli-level=INFO --co", ["-qo addopts=-px", "--junitxml=../x", "@more.txt"]),
+        ("npm test", "-- --prefix -C", ["---script-shell=./x", "-sC ..", "-- --import=data:text/javascript,1"]),
+        ("npx vite build", "--mode test", ["--outDir ..", "--out-dir=..", "--emptyOutDir"]),
+        ("npx eslint", "--fix src", ["-o ../x ."]),
+        ("dotnet build", "-c Release --no-restore", ["-p:PreBuildEvent=x", "/P:PreBuildEvent=x", "--property:A=x"]),
+        ("go test", "-count=1 -cover -short ./...", ["-o x", "--exec=x"]),
+        ("cargo clippy", "-- -D warnings", ["-- -C linker=x"]),
+        ("rg x", "-g'*.py' --glob=*.md --pretty -- src", ["--pr[e]=x", "-?pre=x"]),
+    ],
+)
+def test_an_unsafe_option_is_asked_however_it_is_spelled(shop, command, plain, unsafe):
+    rules = offered(shop, command)
+    assert covers(rules, shop, f"{command} {plain}")
+    assert [more for more in unsafe if covers(rules, shop, f"{command} {more}")] == []
 
 
 def test_a_typed_pattern_says_what_it_lets_through(shop):

@@ -24,12 +24,12 @@ def _commands(text: str) -> frozenset[tuple[str, ...]]:
 
 
 _SCRIPT = "SCRIPT"  # stands for a name from the project's own manifest
-# make and the like are left out, since a further argument is a further target; and so is `yarn run`, which runs any
-# installed program.
+# make and the like are left out, since a further argument is a further target; and so are `yarn run`, which runs any
+# installed program, and `deno test`, which runs any address.
 _OFFERED: dict[Risk | None, frozenset[tuple[str, ...]]] = {
     "runs_project_code": _commands(
         """npm test|t, npm run SCRIPT, pnpm test|build|lint|typecheck, pnpm run SCRIPT, yarn test|build|lint|typecheck,
-        bun test, deno test|check|lint, jest|vitest|mocha|tsc|eslint, playwright test, vite build,
+        bun test, deno check|lint, jest|vitest|mocha|tsc|eslint, playwright test, vite build,
         next build|lint, biome check|lint|ci, prettier --check, pytest|unittest|mypy|pyright|pylint|flake8,
         cargo build|check|test|bench|clippy|doc|fmt, cargo nextest run, go build|test|vet, golangci-lint run,
         dotnet build|test, swift build|test, mix test|compile, rspec|rubocop|phpunit, rails test, flutter test|analyze,
@@ -66,20 +66,34 @@ _RISKY: dict[Risk, frozenset[tuple[str, ...]]] = {
     "network": _commands("curl|wget|nc|scp|sftp|http"),
 }
 # Options that make a fit program run another, work on another project, or overwrite a file. " *" leaves them out.
+# "@" stands for a file of further arguments.
 _UNSAFE_OPTIONS = {
     "git": "--output --ext-diff --upload-pack --receive-pack --exec --open-files-in-pager",
+    "cargo clippy": "-C --codegen",
     "rg": "--pre --hostname-bin",
     "npm": "--script-shell --node-options --prefix -C --userconfig --globalconfig",
     "pnpm": "--script-shell --node-options --config. --dir -C",
     "yarn": "--cwd",
     "cargo": "--config --manifest-path -Z",
-    "go": "-exec -toolexec -vettool -ldflags -gccgoflags -overlay -o -C",
-    "pytest": "--basetemp --override-ini -o --tx",
+    "go": "-exec -toolexec -vettool -ldflags -gccgoflags -overlay -o -C -modfile -outputdir",
+    "dotnet": "-p -property /p /property -e -environment -o -output @",
+    "pytest": "--basetemp --override-ini -o --tx --junit-xml --log-file --debug @",
     "pip": "--python --log",
-    "mypy": "--python-executable",
-    "pylint": "--init-hook",
-    "ruff": "--output-file -o",
+    "mypy": "--python-executable --junit-xml @",
+    "pylint": "--init-hook --output",
+    "flake8": "--output-file",
+    "ruff": "--output-file -o @",
+    "eslint": "--output-file -o",
+    "jest": "--output-file",
+    "vitest": "--output-file --output-file.",
+    "vite": "--out-dir --empty-out-dir",
+    "tsc": "--out-file @",
+    "rspec": "--out -o",
+    "rubocop": "--out -o",
 }
+_WHOLE_OPTIONS = ("go", "dotnet")  # their options are words after one dash or two, so none is cut short or bundled
+# Node runs such an address wherever it takes a module, and a script passes it on.
+_INLINE_CODE = re.compile(r"(?i)data:\s*\w+/javascript")
 # They change what later commands run, or where, or they are bash's own syntax.
 _CHANGES_THE_SHELL = frozenset(
     """alias autoload bind case chdir compgen complete coproc declare disable do done elif else emulate enable esac eval
@@ -110,13 +124,15 @@ def offered_length(words: Sequence[str]) -> int | None:
 def shortest_prefix(words: Sequence[str]) -> int:
     """How many leading words a rule must spell out to cover this command: up to its last unsafe option."""
     start = _launcher_length(words)
-    program = _named(words[start:])[0]
-    options, length = _UNSAFE_OPTIONS.get(program, "").split(), 1
+    named = _named(words[start:])
+    program, length = named[0], 1
+    options = _UNSAFE_OPTIONS.get(program, "").split()
+    of_subcommand = _UNSAFE_OPTIONS.get(" ".join(named[:2]), "").split() if named[1:] else []
     for index, word in enumerate(words[start:], start + 1):
         if word == "--" and program in ("git", "npm", "cargo") and not words[index - 2].startswith("-"):
-            break  # after an option, it may be that option's value
-        name = re.sub(r"""['"\\]""", "", word).partition("=")[0]  # a glob keeps its quotes
-        if any(_is_option(name, option) for option in options):
+            options = []  # after an option, it may be that option's value
+        given = re.sub(r"""['"\\]""", "", word)  # a glob keeps its quotes
+        if _INLINE_CODE.search(given) or any(_is_option(given, option, program) for option in options + of_subcommand):
             length = index
     return length
 
@@ -132,11 +148,20 @@ def risk_of(prefix: Sequence[str]) -> Risk | None:
     return next(risks, "unknown")
 
 
-def _is_option(given: str, option: str) -> bool:
-    if option.startswith("--"):  # most parsers take the start of a long option for it, and npm takes one dash
-        given = f"-{given}" if re.match(r"-\w{3}", given) else given
-        return len(given) > 2 and (option.startswith(given) or (option.endswith(".") and given.startswith(option)))
-    return given.startswith(option) if len(option) == 2 else given in (option, f"-{option}")
+def _is_option(given: str, option: str, program: str) -> bool:
+    """In any spelling that some parser takes for it."""
+    if option == "@":
+        return given.startswith("@")
+    if re.match(r"(?:-|--[\w-]*)[*?\[]", given):  # a glob, which a file's name can make into any option
+        return True
+    if program in _WHOLE_OPTIONS:
+        return re.split("[=:]", given.lower())[0] in (option.lower(), f"-{option.lower()}")
+    if not option.startswith("--"):
+        return bool(re.match(rf"-\w*{option[1]}", given))  # alone, or bundled as in -qo
+    if not re.match(r"--|-\w{3}", given):  # npm takes any number of dashes
+        return False
+    name, full = (re.sub("[-_]", "", text.partition("=")[0].lower()) for text in (given, option))
+    return bool(name) and (full.startswith(name) or (full.endswith(".") and name.startswith(full)))
 
 
 def _offered(words: Sequence[str]) -> tuple[int, Risk | None] | None:
