@@ -56,9 +56,9 @@ def _reach(need: Need, pattern: str) -> Reach:
     in_one_folder = False
     if need.tool == BASH and pattern.endswith(ANY_ARGUMENTS):
         kind = "prefix"
-        risks.insert(0, programs.risk_of([word.text for word in shell.parse(pattern)[0].words[:-1]]))
-        program = need.words[0].lstrip("'\"")
-        in_one_folder = "/" in program and not program.startswith("/")  # elsewhere, ./test is another program
+        prefix = [word.text for word in shell.parse(pattern)[0].words[:-1]]
+        risks.insert(0, programs.risk_of(prefix))
+        in_one_folder = programs.depends_on_folder(prefix)
     elif need.tool in SHELLS:
         kind, in_one_folder = "command", True
     if in_one_folder and need.folder is None:

@@ -29,21 +29,22 @@ _SCRIPT = "SCRIPT"  # stands for a name from the project's own manifest
 _OFFERED: dict[Risk | None, frozenset[tuple[str, ...]]] = {
     "runs_project_code": _commands(
         """npm test|t, npm run SCRIPT, pnpm test|build|lint|typecheck, pnpm run SCRIPT, yarn test|build|lint|typecheck,
-        bun test, deno check|lint, jest|vitest|mocha|tsc|eslint, playwright test, vite build,
-        next build|lint, biome check|lint|ci, prettier --check, pytest|unittest|mypy|pyright|pylint|flake8,
+        bun test, bun run test|build|lint|typecheck, deno check|lint, jest|vitest|mocha|tsc|eslint,
+        playwright test, vite build, next build|lint, biome check|lint|ci, prettier --check,
+        pytest|unittest|mypy|pyright|pylint|flake8,
         cargo build|check|test|bench|clippy|doc|fmt, cargo nextest run, go build|test|vet, golangci-lint run,
         dotnet build|test, swift build|test, mix test|compile, rspec|rubocop|phpunit, rails test, flutter test|analyze,
         dart test|analyze, git commit"""
     ),
     "reads_files": _commands(
-        """cat|head|tail|wc|grep|egrep|rg|diff|cmp|cut|nl|jq|stat|du|ls|shellcheck|sha256sum, git diff|blame,
+        """cat|head|tail|wc|grep|egrep|rg|diff|cmp|cut|nl|jq|stat|du|ls|shellcheck|sha256sum, git diff|blame|grep,
         ruff check|format"""
     ),
     "creates_files": _commands("mkdir|touch"),
     None: _commands(
         """echo|pwd|true|false|sleep|which|whoami|uname|df|tr|basename|dirname|realpath,
-        git status|log|show|add|ls-files|rev-parse|describe|shortlog|merge-base, git stash list, git worktree list,
-        npm ls|outdated, pip list|show|freeze, cargo tree, docker ps|images, docker compose ps,
+        git status|log|show|add|ls-files|rev-parse|rev-list|ls-tree|describe|shortlog|merge-base, git stash list,
+        git worktree list, npm ls|outdated, pip list|show|freeze, cargo tree, docker ps|images, docker compose ps,
         gh pr view|list|diff|checks|status, gh issue view|list, gh run view|list"""
     ),
 }
@@ -51,6 +52,9 @@ _OFFERED: dict[Risk | None, frozenset[tuple[str, ...]]] = {
 _LAUNCHERS = _commands(
     "python -m, python3 -m, uv run, poetry run, pdm run, pipenv run, npx, bunx, pnpm exec, bundle exec"
 )
+_DURATION = re.compile(r"\d+(?:\.\d+)?[smhd]?")
+# Options before a subcommand that leave its meaning as it is, with how many values each takes.
+_LEADING_OPTIONS = {"git": {"--no-pager": 0, "-C": 1}, "pnpm": {"-r": 0, "--recursive": 0, "--filter": 1, "-F": 1}}
 _RISKY: dict[Risk, frozenset[tuple[str, ...]]] = {
     "runs_anything": _commands(
         """sh|bash|zsh|dash|ksh|fish|pwsh|powershell|cmd|source|.|exec|command|builtin|time|sudo|doas|su|env|xargs,
@@ -69,6 +73,7 @@ _RISKY: dict[Risk, frozenset[tuple[str, ...]]] = {
 # "@" stands for a file of further arguments.
 _UNSAFE_OPTIONS = {
     "git": "--output --ext-diff --upload-pack --receive-pack --exec --open-files-in-pager",
+    "git grep": "-O",
     "cargo clippy": "-C --codegen",
     "rg": "--pre --hostname-bin",
     "npm": "--script-shell --node-options --prefix -C --userconfig --globalconfig",
@@ -121,6 +126,15 @@ def offered_length(words: Sequence[str]) -> int | None:
     return found[0] if found else None
 
 
+def depends_on_folder(prefix: Sequence[str]) -> bool:
+    """Whether these words name another program or repository elsewhere, as ./test does."""
+    start = _launcher_length(prefix)
+    paths = [word for word in prefix[: start + 1] if "/" in word]
+    if _program(prefix[start]) == "git":
+        paths += [prefix[index + 1] for index in range(start, len(prefix) - 1) if prefix[index] == "-C"]
+    return any(not path.lstrip("'\"").startswith("/") for path in paths)
+
+
 def shortest_prefix(words: Sequence[str]) -> int:
     """How many leading words a rule must spell out to cover this command: up to its last unsafe option."""
     start = _launcher_length(words)
@@ -166,23 +180,48 @@ def _is_option(given: str, option: str, program: str) -> bool:
 
 def _offered(words: Sequence[str]) -> tuple[int, Risk | None] | None:
     start = _launcher_length(words)
+    is_launched = start > _timeout_length(words)
     named = _named(words[start:])
     candidates = [named[:3], named[:2], named[:1]]
     if len(named) > 2 and re.fullmatch(r"\w[\w:-]*", named[2]) and named[2] != "env":  # npm's own, which runs env
         candidates.append((*named[:2], _SCRIPT))
     for candidate in candidates:
         for risk, commands in _OFFERED.items():
-            if candidate in commands and (not start or risk == "runs_project_code" or named[0] == "ruff"):
-                return start + len(candidate), risk
+            if candidate in commands and (not is_launched or risk == "runs_project_code" or named[0] == "ruff"):
+                return start + _options_length(words[start:]) + len(candidate), risk
     return None
 
 
 def _launcher_length(words: Sequence[str]) -> int:
-    named = _named(words)
-    return next((length for length in (1, 2) if len(words) > length and named[:length] in _LAUNCHERS), 0)
+    """How many words come before the program that does the work, as in `timeout 60 uv run python -m pytest`."""
+    start = _timeout_length(words)
+    while length := next((n for n in (1, 2) if words[start + n :] and _is_launcher(words[start : start + n])), 0):
+        start += length
+    return start
+
+
+def _is_launcher(words: Sequence[str]) -> bool:
+    return (_program(words[0]), *words[1:]) in _LAUNCHERS
+
+
+def _timeout_length(words: Sequence[str]) -> int:
+    """timeout reads no option after its duration, so every further argument is its command's."""
+    return 2 if len(words) > 2 and words[0] in ("timeout", "gtimeout") and _DURATION.fullmatch(words[1]) else 0
+
+
+def _options_length(words: Sequence[str]) -> int:
+    """How many words stand between a program and its subcommand."""
+    options, end = _LEADING_OPTIONS.get(_program(words[0]), {}), 1
+    while end < len(words) and words[end] in options:
+        end += 1 + options[words[end]]
+    return end - 1
 
 
 def _named(words: Sequence[str]) -> tuple[str, ...]:
-    """With the program by its usual name: .venv/bin/python3.12 is python3."""
-    program = re.sub(r"(?<=\d)\.\d+$|\.exe$", "", words[0].rpartition("/")[2])
-    return (program, *words[1:3])
+    """The program, and the first words of its subcommand."""
+    return (_program(words[0]), *words[1 + _options_length(words) :][:2])
+
+
+def _program(word: str) -> str:
+    """By its usual name: .venv/bin/python3.12 is python3."""
+    return re.sub(r"(?<=\d)\.\d+$|\.exe$", "", word.rpartition("/")[2])
