@@ -204,6 +204,7 @@ def test_a_typed_pattern_says_what_it_lets_through(shop):
         "curl *": ("network",),
         "deploy *": ("unknown",),
         "cat *": ("reads_files",),
+        **dict.fromkeys(("ruff format *", "uv run ruff check *", "python -m black *"), ("rewrites_files",)),
         "git status *": (),
         "rm x": (),
     }

@@ -13,6 +13,7 @@ Risk = Literal[
     "runs_project_code",
     "reads_files",
     "creates_files",
+    "rewrites_files",
     "leaves_sandbox",
 ]
 
@@ -37,9 +38,10 @@ _OFFERED: dict[Risk | None, frozenset[tuple[str, ...]]] = {
         dart test|analyze, git commit"""
     ),
     "reads_files": _commands(
-        """cat|head|tail|wc|grep|egrep|rg|diff|cmp|cut|nl|jq|stat|du|ls|shellcheck|sha256sum, git diff|blame|grep,
-        ruff check|format"""
+        """cat|head|tail|wc|grep|egrep|rg|diff|cmp|cut|nl|jq|stat|du|ls|shellcheck|sha256sum,
+        git diff|blame|grep"""
     ),
+    "rewrites_files": _commands("ruff check|format, black|isort"),
     "creates_files": _commands("mkdir|touch"),
     None: _commands(
         """echo|pwd|true|false|sleep|which|whoami|uname|df|tr|basename|dirname|realpath,
@@ -187,7 +189,7 @@ def _offered(words: Sequence[str]) -> tuple[int, Risk | None] | None:
         candidates.append((*named[:2], _SCRIPT))
     for candidate in candidates:
         for risk, commands in _OFFERED.items():
-            if candidate in commands and (not is_launched or risk == "runs_project_code" or named[0] == "ruff"):
+            if candidate in commands and (not is_launched or risk in ("runs_project_code", "rewrites_files")):
                 return start + _options_length(words[start:]) + len(candidate), risk
     return None
 
