@@ -2,15 +2,17 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from ask_daemon import integrations
 from ask_daemon.integrations.base import Json, ToolCall
 from ask_daemon.integrations.folders import application_data, from_variable, xdg_config
-from ask_daemon.model.rules.edits import is_protected
-from ask_daemon.model.rules.reading import resolve_paths
 from ask_shim.places import Places
+
+# It changes folder at most once, at its start, and is no patch.
+_ORDINARY_COMMAND = r"(?s)(?:cd (?P<folder>[\w./-]+)[ ;&])?(?!.*(?:cd|patch))"
 
 
 def checkout_of(call: ToolCall, cwd: str, project: Path) -> Json | None:
@@ -21,7 +23,7 @@ def checkout_of(call: ToolCall, cwd: str, project: Path) -> Json | None:
         # The client may still name the worktree in which its session began.
         if _repository(current := _worktree(Path(os.path.realpath(cwd)))) == repository:
             root = current
-        real_paths = resolve_paths(call.tool, call.input, cwd, str(root), _resolve)
+        real_paths = _real_paths(call, cwd, root)
         files = [real for path, real in real_paths.items() if not path.endswith("/")]
         return {
             "repository": str(repository),
@@ -33,6 +35,18 @@ def checkout_of(call: ToolCall, cwd: str, project: Path) -> Json | None:
             "hasCdpath": bool(os.environ.get("CDPATH")),
         }
     return None
+
+
+def _real_paths(call: ToolCall, cwd: str, root: Path) -> dict[str, str]:
+    """For an ordinary command, its folders are found without the reader and its grammar, which are slow to load."""
+    given = call.input if call.tool == "Bash" and isinstance(call.input, dict) else None
+    if given and (ordinary := re.match(_ORDINARY_COMMAND, str(given.get("command")))):
+        start = Path(cwd, str(given.get("workdir") or ""))
+        folders = {f"{folder}/" for folder in (Path(cwd), start, start / (ordinary["folder"] or ""))}
+        return {folder: real for folder in folders if (real := _resolve(folder))}
+    from ask_daemon.model.rules.reading import resolve_paths
+
+    return resolve_paths(call.tool, call.input, cwd, str(root), _resolve)
 
 
 def _home() -> Path:
@@ -84,6 +98,8 @@ def _protected(root: Path, repository: Path, files: list[str]) -> list[str]:
 
 def _settings(root: Path) -> Iterator[Path]:
     """The files and folders of askd, the clients and git, which a variable or a link may put inside the project."""
+    from ask_daemon.model.rules.edits import is_protected
+
     yield from (entry for entry in root.iterdir() if is_protected([entry.name]))
     yield from _links_in(root / ".git/hooks")
     yield Path(Places().runtime_folder)

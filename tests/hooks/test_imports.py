@@ -41,8 +41,9 @@ def test_a_hook_loads_no_library(askd, client):
     askd.start()
     (askd.project / ".git").mkdir(exist_ok=True)
 
-    def hook(name, *flags):
-        return loaded(askd, "hook", client, *flags, event=CALL | {"hook_event_name": name, "cwd": str(askd.project)})
+    def hook(name, *flags, **fields):
+        event = CALL | {"hook_event_name": name, "cwd": str(askd.project), **fields}
+        return loaded(askd, "hook", client, *flags, event=event)
 
     modules, _ = hook("UserPromptSubmit")
     assert beyond(modules, HOOK) == set() and "ask_shim.connection" in modules
@@ -56,9 +57,9 @@ def test_a_hook_loads_no_library(askd, client):
         askd.begin("hook", client, stdin=given)
     answer = {"answers": [{"id": "q1", "approved": True}], "remember": {"scope": "project"}}
     assert askd.owner("POST", f"/api/v1/asks/{askd.waiting()}/answer", answer).status == 200
-    for flags in ((), ("--role", "ask")):
-        modules, output = hook("PermissionRequest", *flags)
-        assert beyond(modules, (*HOOK, "ask_daemon.model.rules")) == set() and '"allow"' in output
+    for flags, command in (((), "make clean"), (("--role", "ask"), f"cd {askd.project} && make clean")):
+        modules, output = hook("PermissionRequest", *flags, tool_input={"command": command})
+        assert beyond(modules, HOOK) == set() and '"allow"' in output
 
 
 @pytest.mark.parametrize("command", ["list", "agents"])

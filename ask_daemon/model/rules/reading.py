@@ -53,8 +53,6 @@ def resolve_paths(tool: str, given: Any, cwd: str, root: str, resolve: Resolve) 
             found[path] = real
         return real
 
-    if tool == BASH and isinstance(given, dict) and not re.search("cd|patch", str(given.get("command"))):
-        tool = "cmd"  # only its own folder is looked up, so the grammar need not be loaded
     with contextlib.suppress(NoRule):
         _Reader(_Call(tool, given, cwd, root), record).needs()
     return found
