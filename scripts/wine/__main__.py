@@ -111,8 +111,8 @@ def main(arguments: list[str]) -> None:
         once("Windows packages", ROOT / "pyproject.toml", WINDOWS_VENV, install_packages)
         shutil.copy(Path(__file__).with_name("workarounds.py"), PACKAGES / "sitecustomize.py")
         (PACKAGES / "checkout.pth").write_text(f"Z:{ROOT}\n")
-        # psutil takes the lowest pid for the root, which has no parent. Windows keeps that pid, but Wine gives it to its
-        # first program and then reuses it, and a hook or shim that got it would seem orphaned. So pytest comes first.
+        # To psutil the lowest pid has no parent. Windows keeps that pid, but Wine gives it to its first program and
+        # then reuses it, and a hook or shim that got it would seem orphaned. So pytest comes first.
         stop_wine()
         subprocess.call(["wineserver", "--persistent"], stderr=subprocess.DEVNULL)  # it ends with a dump of its objects
         wine(PYTHON, "-m", "pytest", "-ra", "--timeout=0", "-o", "testpaths=tests/windows", *arguments)
