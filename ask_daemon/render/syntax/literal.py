@@ -9,12 +9,18 @@ _ANYWHERE = re.compile(
       | (?<=[/\\]) (?: \*+(?![\w*]) | \*(?!\*) )      # a wildcard after a slash
       | (?<![^\s"'=]) (?: \*(?=[./]) | \*\*(?=/\*) )  # or at the start of a name
       | (?<=[A-Za-z0-9\u00c0-\u06ff]) \* (?=[A-Za-z0-9\u00c0-\u06ff])     # or in the middle of one
+      | (?<=[_-]) \* (?=\.\w)                         # or before its extension
+      | (?<=\d) \*\* (?=\d)                           # a power
+      | (?<=[ ]) \\ (?=\n)                            # a command's line that goes on
     """,
     re.VERBOSE,
 )
 # Of the marks that vanish, text to be approved keeps only bold, which no command can be mistaken for.
 _TO_BE_APPROVED = re.compile(r"(?<!\*)\*(?!\*)|(?<=/)\*+|\*++(?=/)|(?<=[A-Za-z0-9])\*++(?=[A-Za-z0-9])|_+|\\+|&|~+")
-_WINDOWS_PATH = re.compile(r"(?:\b[A-Za-z]:|\\[A-Za-z])\S*+\Z")
+# These may end emphasis, and never start it: COUNT(*), "*", *_test.go, x**2, pages/_app.
+_NO_OPENER = re.compile(r"""\*[.,;:)\]_]|(?<=["'(])\*["']|(?<=[A-Za-z0-9)])\*\*[A-Za-z0-9]|(?<=/)_""")
+_WINDOWS_PATH = re.compile(r"(?:\b[A-Za-z]:|\\[A-Za-z]|%\w+%|(?<![^\s(\"'])\.\.?(?=\\|\Z))\S*+\Z")
+_REST_OF_WINDOWS_PATH = re.compile(r"\\[\w.-]{1,260}\\[A-Za-z]")
 
 
 def literal_marks(state: StateInline, silent: bool) -> bool:
@@ -31,6 +37,10 @@ def literal_marks(state: StateInline, silent: bool) -> bool:
         state.pending += marks
     state.pos += len(marks)
     return bool(marks)
+
+
+def may_open_emphasis(source: str, at: int) -> bool:
+    return not _NO_OPENER.match(source, at)
 
 
 def code_span(state: StateInline, silent: bool) -> bool:
@@ -50,4 +60,4 @@ def _bold_is_open(state: StateInline) -> bool:
 def _in_windows_path(source: str, at: int) -> bool:
     if source.startswith("\\\\", at) and source[at + 2 : at + 3].isalnum() and not source[at - 1 : at].strip():
         return True  # \\server
-    return bool(_WINDOWS_PATH.search(source, max(0, at - 260), at))
+    return bool(_WINDOWS_PATH.search(source, max(0, at - 260), at) or _REST_OF_WINDOWS_PATH.match(source, at))

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from markdown_it.rules_inline import StateInline, emphasis, strikethrough
 from markdown_it.token import Token
 
+from ask_daemon.render.syntax.literal import may_open_emphasis
+
 # With their punctuation. Thai, Lao, Burmese and Khmer also put no space between words.
 UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1100-\u11ff\u1780-\u17ff\u2e80-\ua4cf\uac00-\ud7ff\uf900-\ufaff\ufe30-\ufe4f"
@@ -19,13 +21,13 @@ _LETTER = re.compile(r"[^\W\d_]")
 def cjk_emphasis(state: StateInline, silent: bool) -> bool:
     """CommonMark wants a space outside a mark that has punctuation inside it, as in "**注意。**这"."""
     start, count = state.pos, len(state.delimiters)
-    if state.src[start] not in "*~" or not (emphasis.tokenize(state, silent) or strikethrough.tokenize(state, silent)):
+    if state.src[start] not in "*_~" or not (emphasis.tokenize(state, silent) or strikethrough.tokenize(state, silent)):
         return False
     before, after = state.src[start - 1 : start], state.src[state.pos : min(state.pos + 1, state.posMax)]
-    is_unspaced = bool(_UNSPACED.search(before + after))
+    is_unspaced = state.src[start] != "_" and bool(_UNSPACED.search(before + after))
     ends_label = before == ":" and state.src[start : state.pos] == "**"  # as in "**Note:**text"
     for mark in state.delimiters[count:]:
-        mark.open = mark.open or (is_unspaced and bool(after.strip()))
+        mark.open = (mark.open or (is_unspaced and bool(after.strip()))) and may_open_emphasis(state.src, start)
         mark.close = mark.close or ends_label or (is_unspaced and bool(before.strip()))
     return True
 

@@ -1,0 +1,36 @@
+"""Code, paths and programs' output that an agent puts in its prose with no backticks around them."""
+
+import pytest
+
+from tests.render.test_faithful import everywhere
+from tests.render.test_syntax import html
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Raise it from 2**10 to 2**20, or x**2 + (y + 1)**2",
+        "Delete test_*.py and keep conftest_*.py",
+        "Match *_test.go and foo* or a.*, b.*",
+        """Use COUNT(*), SUM(*) and allow "*" or '*'""",
+        "Edit src/_utils_/x.py, pages/_app.tsx and id_",
+        r"Run .\.venv\Scripts\activate in ..\..\x or %APPDATA%\.askd or src\_old\a.py",
+        "docker run \\\n--rm app",
+    ],
+)
+def test_marks_that_belong_to_code_stay(text):
+    assert [shown.split() for shown in everywhere(text)] == [text.split()] * 3
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("**Use 2**10 bytes**", "<strong>Use 2**10 bytes</strong>"),
+        ("**Step 1**then", "<strong>Step 1</strong>then"),
+        ("*Skip test_*.py now*", "<em>Skip test_*.py now</em>"),
+        ('non-*blocking*, *"so"*, *(or not)*.', "non-<em>blocking</em>, <em>&#34;so&#34;</em>, <em>(or not)</em>."),
+        (r"snake\_case", "snake_case"),
+    ],
+)
+def test_emphasis_and_escapes_next_to_such_marks_still_work(text, shown):
+    assert html(text) == f"<p>{shown}</p>\n"
