@@ -194,7 +194,7 @@ class _Body:
                 counter.start_hunk(line)
                 is_counted = counter.old is not None
                 self.lines.append(Line("hunk", line))
-            elif line.startswith("\\ "):
+            elif line.startswith(("\\ ", "*** ")):  # the second heads a file in a patch for Codex
                 self.lines.append(Line("meta", line))
             elif is_counted and not counter.expects_more and not (line[:1] in _SIGNS and line.rstrip("\r") != "-- "):
                 stop, is_text = _interruption(source, index)

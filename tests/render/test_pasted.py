@@ -1,8 +1,10 @@
 """Code, paths and programs' output that an agent puts in its prose with no backticks around them."""
 
+import re
+
 import pytest
 
-from tests.render.test_faithful import everywhere
+from tests.render.test_faithful import code_blocks, everywhere
 from tests.render.test_syntax import html
 
 
@@ -34,3 +36,25 @@ def test_marks_that_belong_to_code_stay(text):
 )
 def test_emphasis_and_escapes_next_to_such_marks_still_work(text, shown):
     assert html(text) == f"<p>{shown}</p>\n"
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "<<<<<<< HEAD\n# ours\na = 1\n\n=======\n- a = 2\n>>>>>>> feature",
+        ">>> total(*prices)\n3\n>>> cart._items_",
+        " M src/app.py\nM  README.md\n?? notes/",
+    ],
+)
+def test_output_whose_first_columns_carry_meaning_is_code(output):
+    text = f"Before\n\n{output}\n\nAfter"
+    assert code_blocks(text) == [output]
+    assert html(text).endswith("<p>After</p>\n")
+
+
+@pytest.mark.parametrize("wrapping", ["Before\n{}\nAfter", "```diff\n{}\n```\nAfter"])
+def test_the_headings_of_a_patch_for_codex_are_no_unchanged_lines(wrapping):
+    patch = "*** Begin Patch\n*** Update File: a.py\n@@\n- a\n+ b\n c\n*** Delete File: c.py\n*** End Patch"
+    out = html(wrapping.format(patch))
+    assert re.findall(r'"line (\w+)"', out) == ["meta", "meta", "hunk", "removed", "added", "context", "meta", "meta"]
+    assert out.endswith("<p>After</p>\n")

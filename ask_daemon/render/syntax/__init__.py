@@ -30,6 +30,7 @@ def extend(parser: MarkdownIt) -> None:
 
     block.before("table", "front_matter", code_blocks.front_matter)
     block.before("table", "bare_diff", patches.bare_diff, {"alt": interrupts})
+    block.before("table", "delimited", code_blocks.delimited, {"alt": interrupts})
     block.before("table", "fold_tag", folds.fold_tag, {"alt": interrupts})
     block.before("table", "formula", formulas.block_formula, {"alt": interrupts})
     block.at("table", tables.lossless_table, {"alt": ["paragraph", "reference"]})

@@ -21,6 +21,8 @@ _FRONT_MATTER = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _NOT_YAML = re.compile(r"^(?![\s#\]}-]|[\w\"'$][\w\"'. -]*+:(\s|$)).", re.MULTILINE)
+# Text that its own first and last lines set off: a merge conflict, and a patch for Codex's apply_patch.
+_DELIMITED = {"<<<<<<< ": (">>>>>>> ", ""), "*** Begin Patch": ("*** End Patch", "diff")}
 
 
 class Info(NamedTuple):
@@ -47,6 +49,22 @@ def front_matter(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     language = "yaml" if found["yaml"] else "toml"
     push_code(state, start, start + found[0].count("\n") + 1, language, found[language])
     return True
+
+
+def delimited(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    opening = next((text for text in _DELIMITED if state.src.startswith(text, state.bMarks[start])), None)
+    if opening is None:
+        return False
+    closing, language = _DELIMITED[opening]
+    for line in range(start + 1, end):
+        state.env["lookahead"] = state.env.get("lookahead", 0) + 1
+        if state.env["lookahead"] > _MAX_LOOKAHEAD or state.sCount[line] < 0:
+            break
+        if state.src.startswith(closing, state.bMarks[line]):
+            if not silent:
+                push_code(state, start, line + 1, language, state.getLines(start, line + 1, 0, True))
+            return True
+    return False
 
 
 def whole_fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:

@@ -17,7 +17,9 @@ _DRAWN = re.compile(
 _GAP = re.compile(r"[^\s.?!]  ++\S|\S   ++\S|\S *+\t\s*+\S")  # wider than after a sentence
 _MARKED_UP = re.compile(r"\*\*\w|`[^`]+`|\]\(")
 _RULE = re.compile(r"[-=]{2}[-=+ ]*")
-_COMPARISON = re.compile(r">[=\d]")
+_GIT_STATUS = re.compile(r" ?(?:[MADRCU]{1,2}|\?\?)  ?[^\s./]*+[./]\S*")  # its columns tell staged from unstaged
+_PROMPT = ">>> "  # Python's
+_NO_QUOTATION = re.compile(rf">[=\d]|{_PROMPT}")
 _TASK = re.compile(r"\[([ xX])\] ")
 _ALERT = re.compile(r"\[!(NOTE|TIP|IMPORTANT|WARNING|CAUTION)\]", re.IGNORECASE)
 
@@ -25,7 +27,7 @@ _ALERT = re.compile(r"\[!(NOTE|TIP|IMPORTANT|WARNING|CAUTION)\]", re.IGNORECASE)
 def paragraph_or_drawing(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     paragraph(state, start, end, silent)
     lines = state.tokens[-2].content.split("\n")
-    if sum(bool(_DRAWN.search(line)) or _has_columns(line) for line in lines) > 1:
+    if lines[0].startswith(_PROMPT) or sum(map(_is_drawn, lines)) > 1:
         del state.tokens[-3:]
         _push_drawing(state, start, state.line)
     return True
@@ -44,6 +46,10 @@ def ruled_columns(state: StateBlock, start: int, end: int, silent: bool) -> bool
     return True
 
 
+def _is_drawn(line: str) -> bool:
+    return bool(_DRAWN.search(line) or _GIT_STATUS.fullmatch(line)) or _has_columns(line)
+
+
 def _has_columns(line: str) -> bool:
     return bool(_GAP.search(line)) and not _MARKED_UP.search(line)
 
@@ -53,9 +59,9 @@ def _push_drawing(state: StateBlock, start: int, stop: int) -> None:
 
 
 def quotation(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """Not ">= 3.11" or ">50%"."""
-    is_comparison = _COMPARISON.match(state.src, state.bMarks[start] + state.tShift[start])
-    return not is_comparison and blockquote(state, start, end, silent)
+    """Not ">= 3.11", ">50%" or ">>> 1 + 1"."""
+    is_text = _NO_QUOTATION.match(state.src, state.bMarks[start] + state.tShift[start])
+    return not is_text and blockquote(state, start, end, silent)
 
 
 def markers(state: StateCore) -> None:
