@@ -58,3 +58,10 @@ def test_the_headings_of_a_patch_for_codex_are_no_unchanged_lines(wrapping):
     out = html(wrapping.format(patch))
     assert re.findall(r'"line (\w+)"', out) == ["meta", "meta", "hunk", "removed", "added", "context", "meta", "meta"]
     assert out.endswith("<p>After</p>\n")
+
+
+def test_bullets_indented_less_than_their_numbered_item_belong_to_it():
+    loose, strict = ("1. Build\n{0}- a\n{0}- b\n2. Ship\n{0}- c".format(" " * width) for width in (2, 3))
+    assert re.findall("</?ul>|</li>", html(loose)) == re.findall("</?ul>|</li>", html(strict))
+    assert "</ol>\n<ul>" in html("1. Build\n- a")
+    assert all(shown.index("Build") < shown.index("2.") < shown.index("c") for shown in everywhere(loose))

@@ -25,6 +25,7 @@ def extend(parser: MarkdownIt) -> None:
     core.at("normalize", lines.normalize)
     core.after("block", "markers", paragraphs.markers)
     core.after("block", "list_markers", lists.markers)
+    core.after("block", "nest_bullets", lists.nest_bullets)
     core.before("inline", "folds", folds.pair_up)
     core.after("inline", "definitions", links.unused_definitions)
 

@@ -6,6 +6,29 @@ from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 
 
+def nest_bullets(state: StateCore) -> None:
+    """Models indent bullets by two spaces under "1. ", where CommonMark wants three and so ends the numbered list."""
+    lines = state.src.split("\n")
+    tokens: list[Token] = []
+    held: list[Token] = []  # what closes the numbered item and its list
+    item_indent = 0
+    for token in state.tokens:
+        indent = len(text := lines[token.map[0]]) - len(text.lstrip(" ")) if token.map and token.level < 2 else 0
+        if token.type == "list_item_open" and token.level == 1:
+            item_indent = indent
+        follows_numbers = bool(tokens) and tokens[-1].type == "ordered_list_close" and token.level == 0
+        if token.type == "bullet_list_open" and follows_numbers and indent > item_indent:
+            held = tokens[-2:]
+            del tokens[-2:]
+        tokens.append(token)
+        if held:
+            token.level += 2
+            if token.type == "bullet_list_close" and token.level == 2:
+                tokens += held
+                held = []
+    state.tokens = tokens
+
+
 def markers(state: StateCore) -> None:
     """Gives each item `meta["marker"]`, and each list `meta["items"]`."""
     open_lists: list[Token] = []
