@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from ask_daemon.render.markdown import picture_paths
 from tests.render.test_faithful import code_blocks, everywhere
 from tests.render.test_syntax import html
 
@@ -65,3 +66,10 @@ def test_bullets_indented_less_than_their_numbered_item_belong_to_it():
     assert re.findall("</?ul>|</li>", html(loose)) == re.findall("</?ul>|</li>", html(strict))
     assert "</ol>\n<ul>" in html("1. Build\n- a")
     assert all(shown.index("Build") < shown.index("2.") < shown.index("c") for shown in everywhere(loose))
+
+
+def test_a_path_with_spaces_needs_no_angle_brackets():
+    assert html("[the plan](docs/my plan.md:12)") == "<p>the plan (<code>docs/my plan.md:12</code>)</p>\n"
+    assert picture_paths("![](shots/Screen Shot 1.02.png)") == picture_paths("![](<shots/Screen Shot 1.02.png>)") != []
+    for text in ("[1](see the notes)", "[a](https://example.org/a or b.html)"):
+        assert "](" in html(text)

@@ -21,6 +21,7 @@ def extend(parser: MarkdownIt) -> None:
     core, block, inline = parser.core.ruler, parser.block.ruler, parser.inline.ruler
     interrupts = ["paragraph", "reference", "blockquote", "list"]
     parser.options["inline_definitions"] = parser.options["store_labels"] = True
+    parser.helpers = links.HELPERS
 
     core.at("normalize", lines.normalize)
     core.after("block", "markers", paragraphs.markers)

@@ -1,7 +1,10 @@
 """Addresses, references to files, and the parts of a link that Markdown does not draw."""
 
 import re
+from types import SimpleNamespace
+from typing import Any
 
+from markdown_it import helpers
 from markdown_it.rules_block import StateBlock, reference
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline, image, link
@@ -22,6 +25,22 @@ _BRACKETED = rf"[(\[{{] (?: {_CHARACTER} | [(\[{{] {_CHARACTER}*+ [)\]}}] )*+ [)
 _AFTER_SCHEME = re.compile(rf":// (?: {_CHARACTER} | {_BRACKETED} )++", re.VERBOSE)
 _SUBSCRIPT = re.compile(r"(?<=[A-Za-z0-9_\]])\[[^\]\n]{0,200}\]\((?!https?:|mailto:|#)")
 _DESTINATION = re.compile(r"\]\(<?([^<>\"]+?)>?\)\Z")
+_SPACED_PATH = re.compile(
+    r"(?![a-z]+://)[^\s()<>\"']{1,260}+ [^\n()<>\"]{1,260}\.[A-Za-z]\w{0,4}(?:[:#][L\d:-]+)?(?=\))"
+)
+
+
+def _destination(source: str, start: int, end: int) -> Any:
+    """A file's name may have spaces, as a screenshot's does. CommonMark wants angle brackets around it."""
+    result = helpers.parseLinkDestination(source, start, end)
+    if found := _SPACED_PATH.match(source, start, end):
+        result.ok, result.pos, result.str = True, found.end(), found[0]
+    return result
+
+
+HELPERS: Any = SimpleNamespace(
+    parseLinkDestination=_destination, parseLinkLabel=helpers.parseLinkLabel, parseLinkTitle=helpers.parseLinkTitle
+)
 
 
 def is_target(url: str) -> bool:
