@@ -15,9 +15,10 @@ _HUNK = re.compile(r"@@ -(\d{1,12})(?:,(\d{1,12}))? \+(\d{1,12})(?:,(\d{1,12}))?
 _COMBINED_HUNK = re.compile(r"@(@@+) -[-\d, ]+ \+\d+(?:,(\d{1,12}))? @@@")
 _GIT_FILE = re.compile(r"diff --(git|cc|combined) ")
 _INDEX = re.compile(r"index [0-9a-f.]+( \d+)?\r?")
-# A merge, `git range-diff`, colours, and the normal and context formats of diff(1).
+# A merge, `git range-diff`, colours, the normal and context formats of diff(1), and the end of an attachment.
 _OTHER_FORMAT = re.compile(
     r"@@@|diff --(cc|combined) | *(\d+|-): +[0-9a-f-]{7,} [<>=!] |\x1b\[|\d+(,\d+)?[acd]\d+(,\d+)?$|\*{15}"
+    r"|-{14}\d.*--$"
 )
 _WORD_DIFF = re.compile(r"\[-.{0,200}?-\]|\{\+.{0,200}?\+\}|^~$")
 _SIGNS: dict[str, LineKind] = {"+": "added", "-": "removed", " ": "context"}

@@ -8,6 +8,7 @@ Paths = tuple[str | None, str | None]  # old and new; None for a side that does 
 
 EXTENDED_HEADER = re.compile(
     r"index |(old|new|deleted file|new file) mode |(dis)?similarity index |(rename|copy) (from|to) |Binary files "
+    r"|remerge CONFLICT "
 )
 _QUOTED = re.compile(r'"(?:[^"\\]|\\[0-3][0-7]{2}|\\[abtnvfr"\\])*+"')
 _USUAL_PREFIX = re.compile(r"[abciow12]/")  # a/ and b/, and those of diff.mnemonicPrefix

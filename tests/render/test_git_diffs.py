@@ -148,6 +148,13 @@ def test_a_merge_needs_no_fence_and_its_own_fences_close_none(git):
     assert code_blocks(diff) == code_blocks(f"```diff\n{diff}```") == [diff.strip("\n")]
 
 
+def test_a_conflicts_note_and_a_mails_boundary_are_no_part_of_a_file(git):
+    remerged = git("show", "--remerge-diff", "--format=", "merge", "--", "notes.md")
+    assert [name for name, _, _ in headings(remerged)] == ["notes.md"]
+    attached = git("format-patch", "--stdout", "--attach", "-1")
+    assert headings(f"```diff\n{attached}```") <= numstat(git("diff", "--numstat", "-z", "HEAD~"))
+
+
 def test_line_endings_show_only_where_they_change(git):
     for name, marks in (("unix.txt", 1), ("dos.txt", 0)):
         text = f"```diff\n{git('diff', 'HEAD~', '--', name)}```"
