@@ -78,6 +78,17 @@ SIZES = [{"label": "S"}, {"label": "L"}]
             for other in ("Other", "other…", "Other (please specify)", "Something else", "其他", "Другое")
         ],
         (one(kind="Approve", default="true"), one(kind="approve")),
+        *[
+            (one(options=[{"label": "S", name: "Tight"}]), one(options=[{"label": "S", "description": "Tight"}]))
+            for name in ("desc", "hint", "text")
+        ],
+        (
+            one(options=[{"option": "S", "markdown": "# S", "isRecommended": True}]),
+            one(options=[{"label": "S", "preview": "# S", "recommended": True}]),
+        ),
+        ({"description": "No returns", **one()}, {"context": "No returns", **one()}),
+        ({"question": "Size?", **one()}, one()),
+        ({"question": "Size?", "context": "No returns"}, {"context": "No returns", **one()}),
         ({"timeout": 1, **one()}, {"timeoutSeconds": 30, **one()}),
         ({"timeout_seconds": "90", "wait": "false", **one()}, {"timeoutSeconds": 90, "wait": False, **one()}),
     ],
@@ -97,6 +108,11 @@ def test_slips_with_one_clear_meaning(sent, means):
 )
 def test_an_option_that_says_more_than_other_or_has_no_text_box_to_join_stays(question):
     assert len(meaning(one(**question))[0].questions[0].options) == 2
+
+
+def test_what_explains_a_question_is_shown_with_it():
+    (question,) = meaning(one(kind="approve", description="For good", command="rm -rf data"))[0].questions
+    assert question.help == "For good\n\nrm -rf data"
 
 
 def test_what_the_model_says_of_other_describes_the_text_box():

@@ -1,6 +1,7 @@
 """A question in the words of other clients' tools, which models carry over to every tool here."""
 
 import re
+from collections.abc import Collection
 from typing import Any
 
 from ask_daemon.model.form import Kind, Question
@@ -25,6 +26,8 @@ _OTHER = re.compile(
                                  | 请说明 | 请注明 | 自由記述 | 직접\ 입력 | укажите ) (?:\ below)? )? \W*""",
     re.IGNORECASE | re.VERBOSE,
 )
+
+_EXPLANATIONS = ("description", "desc", "details", "detail", "explanation", "context", "hint", "help", "command")
 
 ALLOW_OTHER_SYNONYMS = dict.fromkeys(
     ("custom", "allow_custom", "allow_freeform", "allow_freeform_input", "allow_free_text"), "allow_other"
@@ -66,6 +69,13 @@ def with_wording(repaired: dict[str, Any], sent: dict[str, Any], field: str) -> 
     if field in repaired or name is None:
         return repaired
     return {key: value for key, value in repaired.items() if key != name} | {field: texts[name]}
+
+
+def explanation_in(sent: dict[str, Any], shown: Collection[object], *more_names: str) -> str | None:
+    """What `sent` has for the person to read under a name that no field has, apart from what is `shown` anyway."""
+    texts = (value for name, value in sent.items() if squash(name) in (*_EXPLANATIONS, *more_names))
+    unseen = (text for text in texts if isinstance(text, str) and text.strip() and text not in shown)
+    return "\n\n".join(dict.fromkeys(unseen)) or None
 
 
 def with_one_other(question: Question) -> Question:

@@ -16,7 +16,11 @@ from ask_daemon.tools.specs.defaults import with_default
 
 class OptionSpec(Arguments):
     bare = "label"
-    synonyms: ClassVar = {"value": "id", "text": "label", "title": "label", "name": "label"}
+    synonyms: ClassVar = dict.fromkeys(("text", "title", "name", "option"), "label") | {
+        "value": "id",
+        "markdown": "preview",
+        "is_recommended": "recommended",
+    }
 
     label: str
     id: str | None = None
@@ -26,7 +30,8 @@ class OptionSpec(Arguments):
 
     @classmethod
     def reshape(cls, repaired: dict[str, Any], sent: dict[str, Any]) -> dict[str, Any]:
-        return {"label": repaired["id"]} | repaired if "id" in repaired else repaired
+        described = {"description": dialects.explanation_in(sent, list(repaired.values()), "text", "title")} | repaired
+        return {"label": repaired["id"]} | described if "id" in repaired else described
 
     def option(self) -> Option:
         return Option(**self.model_dump() | {"id": self.id or self.label})
@@ -46,6 +51,7 @@ class QuestionSpec(Arguments):
     question: str
     id: str | None = None
     header: str | None = None
+    help: str | None = None
     options: list[OptionSpec] = Field([], max_length=limits.OPTIONS)
     multi_select: bool = False
     kind: Kind | None = None
@@ -65,7 +71,9 @@ class QuestionSpec(Arguments):
             del repaired["editable"]
         elif sent.get("editable") is True:
             raise InvalidField("editable", "it must be the text to edit, such as the command or the message")
-        return dialects.with_kind(dialects.with_wording(repaired, sent, "question"), sent)
+        worded = dialects.with_wording(repaired, sent, "question")
+        shown = (worded.get("question"), worded.get("editable"))
+        return dialects.with_kind(worded | {"help": dialects.explanation_in(sent, shown)}, sent)
 
     @model_validator(mode="after")
     def _build(self) -> Self:
@@ -87,6 +95,7 @@ class QuestionSpec(Arguments):
             kind=kind,
             text=self.question,
             header=self.header,
+            help=self.help,
             required=self.required,
             editable=self.editable,
             options=options,
@@ -117,7 +126,11 @@ class QuestionsSpec(Arguments):
     def reshape(cls, repaired: dict[str, Any], sent: dict[str, Any]) -> dict[str, Any]:
         questions = repaired.get("questions")
         if not questions and (sent.get("question") or sent.get("prompt")):
-            return repaired | {"questions": [sent]}
+            return repaired | {"questions": [{name: value for name, value in sent.items() if name != "context"}]}
+        if questions and "context" not in repaired and not sent.get("template"):  # whose context it would replace
+            asked = [each.get("question") if isinstance(each, dict) else each for each in questions]
+            if context := dialects.explanation_in(sent, asked, "message", "question"):
+                repaired["context"] = context
         if (
             questions and len(questions) == 1 and isinstance(sent.get("options"), list)
         ):  # beside the only question, not in it
