@@ -23,6 +23,7 @@ class Arguments(BaseModel):
 
     synonyms: ClassVar[dict[str, str]] = {}  # other names for fields
     bare: ClassVar[str | None] = None  # the field that a plain value in place of the object stands for
+    is_short: ClassVar[bool] = False  # a string in place of a list of these may be several, so it is not taken for one
 
     @model_validator(mode="before")
     @classmethod
@@ -88,6 +89,12 @@ def _coerced(value: Any, annotation: Any, tally: Tally) -> Any:
         value = _unquoted(value)
     if origin is list and value is not None:
         item_type = typing.get_args(annotation)[0]
+        if (
+            isinstance(value, str)
+            and getattr(item_type, "is_short", False)
+            and re.search(r"[,;|\n，、]", value.strip())
+        ):
+            raise Invalid('It must be a list, as in ["Red", "Blue"].')
         items = _items_in(value, item_type)
         tally.add(values=len(items))  # again, for a list that came as a string
         plain = item_type is str or typing.get_origin(item_type) is list
@@ -129,6 +136,8 @@ def _object_with(key: str, value: object) -> dict[str, Any] | None:
 def _unquoted(text: str) -> Any:
     if text.strip() in ("", "null"):
         return None
+    if fenced := re.fullmatch(r"```(?:json)?\n(\[.*\])\n```", text.strip(), re.DOTALL):
+        text = fenced[1]
     looks_like_json = re.match(r"""\s*(\[\s*[\[\]{"'\d]|\{\s*["'}])""", text)
     return parse_json(text) if looks_like_json else text
 

@@ -78,6 +78,7 @@ SIZES = [{"label": "S"}, {"label": "L"}]
             for other in ("Other", "other…", "Other (please specify)", "Something else", "其他", "Другое")
         ],
         (one(kind="Approve", default="true"), one(kind="approve")),
+        ({"questions": '```json\n[{"question": "Size?"}]\n```'}, one()),
         *[
             (one(options=[{"label": "S", name: "Tight"}]), one(options=[{"label": "S", "description": "Tight"}]))
             for name in ("desc", "hint", "text")
@@ -170,6 +171,7 @@ def test_a_default_is_read_by_the_questions_kind(question, default):
         (one(options=list(range(1001))), "questions.0.options: .*at most 1000"),
         (one(options="['S', 'L']"), "questions.0.options: .*not valid JSON"),
         (one(options=SIZES, default='["\\ud800"]'), 'questions.0.default: "\ufffd" is not one'),
+        *[(one(options=text), "questions.0.options: .*must be a list") for text in ("S, L", "S\nL", "S|L", "[S, L]")],
         (one(kind="choice"), "questions.0.options: .*needs options"),
         (one(kind="approve", options=SIZES), "questions.0.options: .*leave them out"),
         (one(kind="slider"), "questions.0.kind: it must be 'choice'"),

@@ -16,6 +16,7 @@ from ask_daemon.tools.specs.defaults import with_default
 
 class OptionSpec(Arguments):
     bare = "label"
+    is_short = True
     synonyms: ClassVar = dict.fromkeys(("text", "title", "name", "option"), "label") | {
         "value": "id",
         "markdown": "preview",
