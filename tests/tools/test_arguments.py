@@ -78,6 +78,14 @@ SIZES = [{"label": "S"}, {"label": "L"}]
             for other in ("Other", "other…", "Other (please specify)", "Something else", "其他", "Другое")
         ],
         (one(kind="Approve", default="true"), one(kind="approve")),
+        *[(one(**{name: ["S", "L"]}), one(options=SIZES)) for name in ("answers", "suggestions", "enum", "follow_up")],
+        (one(kind="text", suggestions=["S"]), one()),
+        (one(optional=True), one(required=False)),
+        (one(options=SIZES, kind="multiple_choice", multiSelect=False), one(options=SIZES)),
+        (one(options=SIZES, kind="multi", multiSelect=False), one(options=SIZES, kind="multi")),
+        ({"choices": json.dumps(SIZES), **one()}, one(options=SIZES)),
+        ({"multiSelect": True, **one(options=SIZES)}, one(options=SIZES, kind="multi")),
+        ({"kind": "approve", **one()}, one(kind="approve")),
         ({"questions": '```json\n[{"question": "Size?"}]\n```'}, one()),
         *[
             (one(options=[{"label": "S", name: "Tight"}]), one(options=[{"label": "S", "description": "Tight"}]))
@@ -114,6 +122,11 @@ def test_an_option_that_says_more_than_other_or_has_no_text_box_to_join_stays(qu
 def test_what_explains_a_question_is_shown_with_it():
     (question,) = meaning(one(kind="approve", description="For good", command="rm -rf data"))[0].questions
     assert question.help == "For good\n\nrm -rf data"
+
+
+def test_a_limit_on_picks_makes_a_multiple_choice_with_that_limit():
+    (question,) = meaning(one(options=["S", "M", "L"], maxSelections=2))[0].questions
+    assert (question.kind, question.maximum) == ("multi", 2)
 
 
 def test_what_the_model_says_of_other_describes_the_text_box():
@@ -172,6 +185,7 @@ def test_a_default_is_read_by_the_questions_kind(question, default):
         (one(options="['S', 'L']"), "questions.0.options: .*not valid JSON"),
         (one(options=SIZES, default='["\\ud800"]'), 'questions.0.default: "\ufffd" is not one'),
         *[(one(options=text), "questions.0.options: .*must be a list") for text in ("S, L", "S\nL", "S|L", "[S, L]")],
+        ({"questions": ["Shirt?", "Hat?"], "options": SIZES}, "options: put them in each question"),
         (one(kind="choice"), "questions.0.options: .*needs options"),
         (one(kind="approve", options=SIZES), "questions.0.options: .*leave them out"),
         (one(kind="slider"), "questions.0.kind: it must be 'choice'"),

@@ -32,6 +32,7 @@ class PlusQuestion(Arguments):
 
     @classmethod
     def reshape(cls, repaired: dict[str, Any], sent: dict[str, Any]) -> dict[str, Any]:
+        repaired = dialects.with_options(repaired, sent)
         if dialects.picks_many(sent):
             repaired["type"] = "multiple"
         elif kind := dialects.kind_in(sent):

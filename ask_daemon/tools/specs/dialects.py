@@ -17,6 +17,7 @@ _KIND_WORDS: dict[Kind, str] = {
 }
 _KINDS = {squash(word): kind for kind, words in _KIND_WORDS.items() for word in words.split()}
 _KIND_FIELDS = ("kind", "type", "questiontype", "inputtype", "answertype", "selectionmode", "selectiontype", "mode")
+_OPTION_FIELDS = ("options", "choices", "answers", "suggestions", "followup", "enum", "values", "items")
 _MANY = re.compile(
     r"(is|allow|allows|can)?(select|pick|choose)?(multi|multiple|many)(select|selections?|answers|choices)?"
 )
@@ -30,7 +31,8 @@ _OTHER = re.compile(
 _EXPLANATIONS = ("description", "desc", "details", "detail", "explanation", "context", "hint", "help", "command")
 
 ALLOW_OTHER_SYNONYMS = dict.fromkeys(
-    ("custom", "allow_custom", "allow_freeform", "allow_freeform_input", "allow_free_text"), "allow_other"
+    ("custom", "allow_custom", "allow_custom_answer", "allow_freeform", "allow_freeform_input", "allow_free_text"),
+    "allow_other",
 )
 
 
@@ -45,16 +47,35 @@ def kind_in(sent: dict[str, Any]) -> Kind | None:
 
 
 def picks_many(sent: dict[str, Any]) -> bool:
-    flags = (value for name, value in sent.items() if _MANY.fullmatch(squash(name)))
-    return kind_in(sent) == "multi" or any(str(flag).lower() in ("true", "yes", "1") for flag in flags)
+    flags = {str(value).lower() for name, value in sent.items() if _MANY.fullmatch(squash(name))}
+    if flags & {"true", "yes", "1"} or (most_picks(sent) or 0) > 1:
+        return True
+    # In a quiz, "multiple choice" has one answer.
+    is_quiz = "false" in flags and any(squash(str(sent.get(name))) == "multiplechoice" for name in ("kind", "type"))
+    return kind_in(sent) == "multi" and not is_quiz
+
+
+def most_picks(sent: dict[str, Any]) -> int | None:
+    bounds = (value for name, value in sent.items() if squash(name) in ("maxselections", "maxchoices"))
+    return next((bound for bound in bounds if isinstance(bound, int) and bound > 0), None)
+
+
+def with_options(repaired: dict[str, Any], sent: dict[str, Any]) -> dict[str, Any]:
+    """Fills in `options` from a list under another name, unless the question is of a kind that has none."""
+    lists = (value for name, value in sent.items() if squash(name) in _OPTION_FIELDS and isinstance(value, list))
+    if repaired.get("options") or kind_in(sent) not in (None, "choice", "multi"):
+        return repaired
+    return repaired | {"options": next(filter(None, lists), [])}
 
 
 def with_kind(repaired: dict[str, Any], sent: dict[str, Any]) -> dict[str, Any]:
     """Sets `kind`. Options imply it, except for how many may be picked. An unknown one stays, to be refused."""
+    repaired = with_options(repaired, sent)
     given = repaired.get("kind")
     kind = kind_named(given) or given
     if repaired.get("options"):
-        kind = "multi" if kind in (None, "choice") and picks_many(sent) else kind
+        if kind in ("choice", "multi") or (kind is None and picks_many(sent)):
+            kind = "multi" if picks_many(sent) else "choice"
     elif kind is None and kind_in(sent) in ("number", "boolean", "approve"):
         kind = kind_in(sent)
     is_whole = any(str(sent.get(name)).lower() in ("integer", "int") for name in ("kind", "type"))

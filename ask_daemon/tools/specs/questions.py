@@ -55,6 +55,7 @@ class QuestionSpec(Arguments):
     help: str | None = None
     options: list[OptionSpec] = Field([], max_length=limits.OPTIONS)
     multi_select: bool = False
+    max_selections: int | None = None
     kind: Kind | None = None
     required: bool = True
     allow_other: bool = True
@@ -72,6 +73,9 @@ class QuestionSpec(Arguments):
             del repaired["editable"]
         elif sent.get("editable") is True:
             raise InvalidField("editable", "it must be the text to edit, such as the command or the message")
+        if sent.get("optional") is True:
+            repaired.setdefault("required", False)
+        repaired["maxSelections"] = dialects.most_picks(sent)
         worded = dialects.with_wording(repaired, sent, "question")
         shown = (worded.get("question"), worded.get("editable"))
         return dialects.with_kind(worded | {"help": dialects.explanation_in(sent, shown)}, sent)
@@ -101,6 +105,7 @@ class QuestionSpec(Arguments):
             editable=self.editable,
             options=options,
             allow_other=has_options and self.allow_other,
+            maximum=self.max_selections if kind == "multi" else None,
         )
         if kind == "number":
             check_number_bounds(self.minimum, self.maximum, self.integer)
@@ -118,6 +123,29 @@ def check_number_bounds(minimum: float | None, maximum: float | None, integer: b
         raise InvalidField("minimum", f"no whole number lies between {minimum} and {maximum}")
 
 
+def _with_fields_beside(questions: list[Any], sent: dict[str, Any]) -> list[Any]:
+    """Models put a question's options or kind beside it, and not in it."""
+    # An object of this name is a page's display options.
+    lists = {name: sent[name] for name in ("options", "choices") if isinstance(sent.get(name), list | str)}
+    options = QuestionSpec.repaired(lists).get("options")
+    asked = [{"question": each} if isinstance(each, str) else each for each in questions]
+    if not all(isinstance(each, dict) for each in asked):
+        return questions
+    if len(asked) > 1:
+        if options and not any(each.get("options") or each.get("choices") for each in asked):
+            raise InvalidField("options", "put them in each question that they belong to")
+        return questions
+    (only,) = asked
+    beside: dict[str, Any] = {
+        "multiple": dialects.picks_many(sent),
+        "type": not dialects.kind_in(only) and dialects.kind_in(sent),
+    }
+    if options and not QuestionSpec.repaired(only).get("options"):
+        beside["options"] = options
+    beside = {name: value for name, value in beside.items() if value}
+    return [only | beside] if beside else questions
+
+
 class QuestionsSpec(Arguments):
     questions: list[QuestionSpec] = Field([], max_length=limits.QUESTIONS)
     title: str | None = None
@@ -132,14 +160,7 @@ class QuestionsSpec(Arguments):
             asked = [each.get("question") if isinstance(each, dict) else each for each in questions]
             if context := dialects.explanation_in(sent, asked, "message", "question"):
                 repaired["context"] = context
-        if (
-            questions and len(questions) == 1 and isinstance(sent.get("options"), list)
-        ):  # beside the only question, not in it
-            only = {"question": questions[0]} if isinstance(questions[0], str) else questions[0]
-            if isinstance(only, dict) and not QuestionSpec.repaired(only).get("options"):
-                beside = {"options": sent["options"], "multiple": dialects.picks_many(sent)}
-                return repaired | {"questions": [only | {key: value for key, value in beside.items() if value}]}
-        return repaired
+        return repaired | {"questions": _with_fields_beside(questions, sent)} if questions else repaired
 
     @model_validator(mode="after")
     def _check(self) -> Self:
