@@ -124,6 +124,11 @@ def test_what_explains_a_question_is_shown_with_it():
     assert question.help == "For good\n\nrm -rf data"
 
 
+@pytest.mark.parametrize("tool", [PlusArguments, PromptArguments, RequestSpec])
+def test_every_tool_keeps_what_explains_a_question(tool):
+    assert validated(tool, one(description="No returns")).questions[0].help == "No returns"
+
+
 def test_a_limit_on_picks_makes_a_multiple_choice_with_that_limit():
     (question,) = meaning(one(options=["S", "M", "L"], maxSelections=2))[0].questions
     assert (question.kind, question.maximum) == ("multi", 2)

@@ -27,6 +27,7 @@ class PlusQuestion(Arguments):
     id: str | None = None
     header: str | None = None
     text: str
+    help: str | None = None
     type: Literal["single", "multiple"] = "single"
     options: list[OptionSpec] = Field([], max_length=limits.OPTIONS)
 
@@ -39,7 +40,7 @@ class PlusQuestion(Arguments):
             repaired["type"] = "single"
             if kind in ("boolean", "approve") and not repaired.get("options"):
                 repaired["options"] = ["Yes", "No"]  # its result can only name an option
-        return dialects.with_wording(repaired, sent, "text")
+        return dialects.with_help(dialects.with_wording(repaired, sent, "text"), sent)
 
 
 class PlusArguments(Arguments):

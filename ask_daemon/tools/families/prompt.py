@@ -13,7 +13,7 @@ from ask_daemon.tools.arguments import Arguments
 from ask_daemon.tools.base import COMPATIBLE_TIMEOUT_SECONDS, Call, Reply, Tool, Watch
 from ask_daemon.tools.result import unanswered_sentence
 from ask_daemon.tools.schema import array, string
-from ask_daemon.tools.specs.dialects import with_wording
+from ask_daemon.tools.specs.dialects import with_help, with_wording
 
 MAX_QUESTIONS = 200
 
@@ -22,10 +22,11 @@ class PromptQuestion(Arguments):
     bare = "question"
 
     question: str
+    help: str | None = None
 
     @classmethod
     def reshape(cls, repaired: dict[str, Any], sent: dict[str, Any]) -> dict[str, Any]:
-        return with_wording(repaired, sent, "question")
+        return with_help(with_wording(repaired, sent, "question"), sent)
 
 
 class PromptArguments(Arguments):
@@ -40,7 +41,7 @@ async def _ask(call: Call, arguments: dict[str, Any]) -> Watch:
     form = Form(
         blocks=(Paragraph(text=sent.reason),) if sent.reason else (),
         questions=tuple(
-            Question(id=f"q{number}", kind="text", text=spec.question, required=False, multiline=False)
+            Question(id=f"q{number}", kind="text", text=spec.question, help=spec.help, required=False, multiline=False)
             for number, spec in enumerate(sent.questions, 1)
         ),
         layout="page",

@@ -99,6 +99,12 @@ def explanation_in(sent: dict[str, Any], shown: Collection[object], *more_names:
     return "\n\n".join(dict.fromkeys(unseen)) or None
 
 
+def with_help(repaired: dict[str, Any], sent: dict[str, Any]) -> dict[str, Any]:
+    """Fills in `help` for a question that already has its wording."""
+    shown = [value for name, value in repaired.items() if name != "help"]
+    return repaired | {"help": explanation_in(sent, shown)}
+
+
 def with_one_other(question: Question) -> Question:
     """An option that only says "Other" gives way to the one that has a text box, and describes that box."""
     own = [each for each in question.options if _OTHER.fullmatch(each.label) and not (each.preview or each.recommended)]

@@ -58,7 +58,7 @@ class HumanQuestion(Arguments):
 
     @classmethod
     def reshape(cls, repaired: dict[str, Any], sent: dict[str, Any]) -> dict[str, Any]:
-        return dialects.with_kind(dialects.with_wording(repaired, sent, "prompt"), sent)
+        return dialects.with_kind(dialects.with_help(dialects.with_wording(repaired, sent, "prompt"), sent), sent)
 
 
 class RequestSpec(Arguments):

@@ -77,8 +77,7 @@ class QuestionSpec(Arguments):
             repaired.setdefault("required", False)
         repaired["maxSelections"] = dialects.most_picks(sent)
         worded = dialects.with_wording(repaired, sent, "question")
-        shown = (worded.get("question"), worded.get("editable"))
-        return dialects.with_kind(worded | {"help": dialects.explanation_in(sent, shown)}, sent)
+        return dialects.with_kind(dialects.with_help(worded, sent), sent)
 
     @model_validator(mode="after")
     def _build(self) -> Self:
