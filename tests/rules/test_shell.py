@@ -183,7 +183,7 @@ def test_a_glob_that_ends_with_a_space_and_a_star_makes_a_whole_command_rule(sho
         ("timeout 9 uv run python -m pytest", "-q", ["--basetemp=.."]),
         ("git --no-pager grep", "-no x", ["-nOx y", "--open-files=x y"]),
         ("cargo clippy", "-- -D warnings", ["-- -C linker=x"]),
-        ("rg x", "-g'*.py' --glob=*.md --pretty -- src", ["--pr[e]=x", "-?pre=x"]),
+        ("rg x", "-g'*.py' --glob=*.md --pretty '[a-z]*' *.py */", ["--pr[e]=x", "-?pre=x", "*", "*h"]),
     ],
 )
 def test_an_unsafe_option_is_asked_however_it_is_spelled(shop, command, plain, unsafe):

@@ -99,6 +99,8 @@ _UNSAFE_OPTIONS = {
     "rubocop": "--out -o",
 }
 _WHOLE_OPTIONS = ("go", "dotnet")  # their options are words after one dash or two, so none is cut short or bundled
+# It can match a file named --pre=sh, and rg would then run every file that it searches.
+_OPEN_GLOB = re.compile(r"[*?\[](?!.*/|\.\w+$)")
 # Node runs such an address wherever it takes a module, and a script passes it on.
 _INLINE_CODE = re.compile(r"(?i)data:\s*\w+/javascript")
 # They change what later commands run, or where, or they are bash's own syntax.
@@ -148,7 +150,8 @@ def shortest_prefix(words: Sequence[str]) -> int:
         if word == "--" and program in ("git", "npm", "cargo") and not words[index - 2].startswith("-"):
             options = []  # after an option, it may be that option's value
         given = re.sub(r"""['"\\]""", "", word)  # a glob keeps its quotes
-        if _INLINE_CODE.search(given) or any(_is_option(given, option, program) for option in options + of_subcommand):
+        runs_code = _INLINE_CODE.search(given) or (program == "rg" and _OPEN_GLOB.match(word))
+        if runs_code or any(_is_option(given, option, program) for option in options + of_subcommand):
             length = index
     return length
 
