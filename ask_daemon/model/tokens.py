@@ -1,5 +1,7 @@
 """A token for one remote agent, and the scope in which its asks, agents and rules are kept."""
 
+import hashlib
+
 from ask_daemon.model.base import Value
 
 
@@ -12,6 +14,11 @@ class NamedToken(Value):
     @property
     def scope(self) -> str:
         return f"token:{self.id}:{self.name}"
+
+
+def digest_of(secret: str) -> str:
+    """What a secret is looked up by, so that neither the database nor a lookup's timing gives it away."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 def token_name_in(scope: str) -> str | None:

@@ -1,6 +1,5 @@
 """Who holds which credential: the two tokens, sign-in codes, and signed-in browsers."""
 
-import hashlib
 import hmac
 import json
 import secrets
@@ -12,6 +11,7 @@ from typing import Literal
 from ask_daemon.config.settings import Settings
 from ask_daemon.model.errors import Conflict, Invalid, StorageFailed, Unauthorized
 from ask_daemon.model.events import AccessRevoked
+from ask_daemon.model.tokens import digest_of
 from ask_daemon.service.events import Events
 from ask_daemon.service.named_tokens import NamedTokens
 from ask_daemon.store.database import Database
@@ -30,10 +30,6 @@ class Credential(Enum):
     @property
     def is_owner(self) -> bool:
         return self in (Credential.OWNER, Credential.BROWSER)
-
-
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 def _new_token(prefix: str) -> str:
@@ -78,9 +74,9 @@ class Access:
         if self.agent_token == self.owner_token:
             raise Invalid("The agent's token and the owner's must differ, or an agent could answer its own questions.")
         self._by_digest = {
-            _digest(self.agent_token): Credential.AGENT,
-            _digest(self.local_token): Credential.LOCAL_AGENT,
-            _digest(self.owner_token): Credential.OWNER,
+            digest_of(self.agent_token): Credential.AGENT,
+            digest_of(self.local_token): Credential.LOCAL_AGENT,
+            digest_of(self.owner_token): Credential.OWNER,
         }
 
     def rotate(self, role: Literal["agent", "owner"]) -> str:
@@ -98,7 +94,7 @@ class Access:
         return self._stored[role]
 
     def identify(self, token: str) -> Credential:
-        digest = _digest(token)
+        digest = digest_of(token)
         if credential := self._by_digest.get(digest):
             return credential
         if self.named.identify(token):
@@ -116,14 +112,14 @@ class Access:
         with self._database.transaction(durable=False, essential=True) as connection:
             connection.execute("DELETE FROM sign_in_codes WHERE expires_at < ?", (now,))
             connection.execute(
-                "INSERT INTO sign_in_codes VALUES (?, ?, ?)", (_digest(code), target, now + SIGN_IN_SECONDS)
+                "INSERT INTO sign_in_codes VALUES (?, ?, ?)", (digest_of(code), target, now + SIGN_IN_SECONDS)
             )
         return f"/signin/{code}"
 
     def redeem(self, code: str, user_agent: str) -> tuple[str, str]:
         """A browser's own token, and where the code leads."""
         with self._database.transaction(essential=True) as connection:
-            row = connection.execute("SELECT * FROM sign_in_codes WHERE digest = ?", (_digest(code),)).fetchone()
+            row = connection.execute("SELECT * FROM sign_in_codes WHERE digest = ?", (digest_of(code),)).fetchone()
             if row is None or row["expires_at"] < time.time():
                 raise Unauthorized("This sign-in link has been used or has expired. Run `askd open` for a new one.")
             connection.execute("DELETE FROM sign_in_codes WHERE digest = ?", (row["digest"],))
@@ -131,7 +127,7 @@ class Access:
 
     def admit_browser(self, user_agent: str) -> str:
         token = _new_token("browser")
-        self._database.write("INSERT INTO browsers VALUES (?, ?, ?)", _digest(token), user_agent[:300], time.time())
+        self._database.write("INSERT INTO browsers VALUES (?, ?, ?)", digest_of(token), user_agent[:300], time.time())
         return token
 
     def sign_out_browsers(self) -> int:

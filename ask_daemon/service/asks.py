@@ -89,9 +89,6 @@ class Asks:
     def arguments(self, ask_id: str) -> dict[str, Any]:
         return self._table.arguments(ask_id)
 
-    def credential(self, ask_id: str) -> str:
-        return self._table.credential(ask_id)
-
     def routing(self, ask_id: str) -> Routing | None:
         return self._table.routing(ask_id)
 

@@ -1,6 +1,5 @@
 """The tokens that the owner has made for single agents. They are in a file, so a restored database revives none."""
 
-import hashlib
 import re
 import secrets
 import time
@@ -11,16 +10,12 @@ from pydantic import TypeAdapter
 
 from ask_daemon.model.errors import Invalid, NotFound, StorageFailed
 from ask_daemon.model.events import AccessRevoked, TokenRevoked
-from ask_daemon.model.tokens import NamedToken
+from ask_daemon.model.tokens import NamedToken, digest_of
 from ask_daemon.service.events import Events
 from ask_shim import files
 
 _NAME = re.compile(r"\w[\w.-]{0,39}")
 _TOKENS = TypeAdapter(list[NamedToken])
-
-
-def _digest(secret: str) -> bytes:
-    return hashlib.sha256(secret.encode(errors="replace")).digest()
 
 
 def _new_secret() -> str:
@@ -45,7 +40,7 @@ class NamedTokens:
         return sorted(self._by_digest.values(), key=lambda token: token.name.casefold())
 
     def identify(self, secret: str) -> NamedToken | None:
-        return self._by_digest.get(_digest(secret))
+        return self._by_digest.get(digest_of(secret))
 
     def ensure(self, name: str) -> NamedToken:
         """The token of this name, which is made if there is none."""
@@ -88,4 +83,4 @@ class NamedTokens:
         self._adopt(tokens)
 
     def _adopt(self, tokens: list[NamedToken]) -> None:
-        self._by_digest = {_digest(token.secret): token for token in tokens}
+        self._by_digest = {digest_of(token.secret): token for token in tokens}

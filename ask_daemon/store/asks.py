@@ -213,10 +213,6 @@ class AskTable:
     def mark_told(self, ask: Ask) -> None:
         self.database.write("UPDATE asks SET told = ? WHERE seq = ?", len(ask.thread), ask.seq, durable=False)
 
-    def credential(self, ask_id: str) -> str:
-        row = self.database.row("SELECT credential FROM asks WHERE id = ?", ask_id)
-        return row[0] if row else ""
-
     def routing(self, ask_id: str) -> Routing | None:
         row = self.database.row("SELECT errand FROM asks WHERE id = ?", ask_id)
         return Routing.model_validate_json(row["errand"]) if row and row["errand"] else None

@@ -93,7 +93,7 @@ class Exchange:
 def hand_in(asks: Asks, receipt: str, scope: str = "owner") -> None:
     """A result has reached its client. Receipts may come twice, or to the next daemon."""
     kind, _, ask_id = receipt.partition(":")
-    if not may_see(scope, asks.credential(ask_id)):
+    if not (ask := asks.find(ask_id)) or not may_see(scope, ask.credential):
         return
     if kind == "held":
         asks.mark_id_shared(ask_id)
