@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import itertools
+import json
 import os
 import subprocess
 import time
@@ -196,8 +197,19 @@ class SessionWatch:
                     failure = None
                 elif payload["type"] == "task_complete" and payload["turn_id"] == self._turn and payload.get("error"):
                     at = max(datetime.fromisoformat(entry["timestamp"]).timestamp(), start_time())
-                    failure = Report("idle", str(payload["error"]["message"]), finished=True, at=at)
+                    failure = Report("idle", _readable(str(payload["error"]["message"])), finished=True, at=at)
         return failure
+
+
+def _readable(error: str) -> str:
+    """Codex quotes the body of the provider's reply, alone or among words of its own. Its message takes its place."""
+    with contextlib.suppress(ValueError, RecursionError):
+        start = error.index("{")
+        body, end = json.JSONDecoder().raw_decode(error, start)
+        inner = body["error"] if isinstance(body.get("error"), dict) else body
+        if message := text_in(inner, "message") or text_in(inner, "detail") or text_in(inner, "error"):
+            return error[:start] + message + error[end:]
+    return error
 
 
 def note_interruption(session: str) -> None:

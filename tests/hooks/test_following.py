@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from ask_daemon.integrations import load
-from ask_daemon.integrations.codex_session import Candidate, Interface, choose
+from ask_daemon.integrations.codex_session import Candidate, Interface, SessionWatch, choose
 from ask_daemon.model.agents import AgentRecord, Report
 from tests.support.agents import listed
 from tests.support.waiting import PATIENCE, until
@@ -189,3 +189,23 @@ def terminal(pid, opened_at=0, typed_at=100, is_in_folder=True, names_session=Fa
 def test_which_of_two_terminals_has_a_codex_conversation(other, is_certain):
     chosen = choose([other, terminal(1, opened_at=48)], created_at=50)
     assert (chosen.pid, chosen.is_certain) == (1, is_certain)
+
+
+@pytest.mark.parametrize(
+    ("stored", "shown"),
+    [
+        ('{"type": "error", "error": {"type": "invalid_request_error", "message": "No such model"}}', "No such model"),
+        ('{"detail": "Bad Request"}', "Bad Request"),
+        ('{"error": "Out of memory"}', "Out of memory"),
+        ('unexpected status 404: {\n  "message": "Gone"\n}, url: /v1', "unexpected status 404: Gone, url: /v1"),
+        *((text, text) for text in ("You have hit your limit.", '{"error": {"code": 7}}', '{"error": {"mess')),
+    ],
+)
+def test_a_providers_error_in_codex_is_shown_as_its_message(tmp_path, stored, shown):
+    payload = {"type": "task_complete", "turn_id": "t", "error": {"message": stored}}
+    (rollout := tmp_path / "rollout").write_text(
+        json.dumps({"timestamp": "2026-01-01T00:00Z", "payload": payload}) + "\n"
+    )
+    started = psutil.Process().create_time() - (psutil.boot_time() if psutil.LINUX else 0)
+    watch = SessionWatch({"turn_id": "t", "transcript_path": rollout}, Interface(os.getpid(), started, True), tmp_path)
+    assert watch.changes().last_message == shown
