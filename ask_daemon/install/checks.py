@@ -25,15 +25,19 @@ def check_shim(launches: Sequence[Launch] = ()) -> Finding:
         (launch.option("--tools"), launch.other_home(), launch.option("--url")): launch
         for launch in reversed(launches or [Launch.own()])
     }
-    for (*_, url), launch in distinct.items():
+    listed: dict[str, list[str]] = {}  # by the client that has a toolset of its own; "" for all others
+    for (toolsets, _, url), launch in distinct.items():
+        chosen = {name.strip() for name in (toolsets or "").split(",")}
+        whose = next((client.title for client in all_clients().values() if client.toolset in chosen), "")
         try:
-            listed = [probe.list_tools(launch, version) for version in probe.VERSIONS]
+            for version in probe.VERSIONS:
+                listed[whose] = probe.list_tools(launch, version)
         except AskdError as error:
             fix = f"Check that askd runs there and can be reached. `askd install --url {url}` takes a new token."
             return Finding("fault", "askd-mcp", str(error), fix if url else _NO_START)
-    return Finding(
-        "ok", "askd-mcp", f"It reaches the daemon{f' at {url}' if url else ''}, and lists {', '.join(listed[-1])}."
-    )
+    usual = f", and lists {', '.join(listed.pop(''))}" if "" in listed else ""
+    special = "".join(f" For {whose} it lists {', '.join(tools)}." for whose, tools in listed.items())
+    return Finding("ok", "askd-mcp", f"It reaches the daemon{f' at {url}' if url else ''}{usual}.{special}")
 
 
 def scopes(client: Integration) -> tuple[Path | None, ...]:

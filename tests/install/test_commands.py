@@ -12,6 +12,8 @@ from tests.support.waiting import PATIENCE
 def test_what_it_writes_works_and_opens_without_a_daemon(askd):
     done = askd.run("install", "gemini", "claude-code", "--yes")
     assert done.returncode == 0 and "It reaches the daemon" in done.stdout, done.stderr
+    usual, _, for_gemini = " ".join(done.stdout.split()).partition("For Gemini CLI it lists")
+    assert "and lists ask_user, ask_status" in usual and for_gemini.startswith(" askd_ask_user, ask_status")
     recorded = json.loads((askd.home / "openings.json").read_text())["replies"]
     for era in ERAS:
         assert {key.rpartition(" ")[2] for key in recorded if key.startswith(f"tools/list {era}")} == {"", "gemini"}
