@@ -23,6 +23,8 @@ _MANIFEST, _DATABASE, _TEMPLATES = "askd-backup.json", "askd.db", "templates"
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 # zipfile raises RuntimeError where a damaged header seems to ask for a password, or for a feature that it lacks.
 _DAMAGE = (ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, sqlite3.Error, StorageFailed)
+# The value of "path" or "scaledPath". A quote in what a person types is escaped, so it cannot look like this.
+_ATTACHMENT_PATH = re.compile(r'(?<=ath":)"(?:[^"\\]|\\.)*"')
 
 
 @dataclass(frozen=True)
@@ -157,10 +159,21 @@ def _adapt(database: Database, old_data: str | None, data: Path) -> None:
         connection.execute("DELETE FROM sign_in_codes")
         connection.execute("UPDATE agent_messages SET status = 'failed' WHERE status IN ('queued', 'taken')")
         if old_data and old_data != str(data):
-            # The end of an attachment's keys. A quote in what a person types is escaped, so it cannot look like this.
-            old, new = ('ath":' + json.dumps(path, ensure_ascii=False)[:-1] for path in (old_data, str(data)))
+            connection.create_function("relocated", 1, lambda body: _relocated(body, old_data, data))
             for table in ("attachments", "responses"):
-                connection.execute(f"UPDATE {table} SET body = replace(body, ?1, ?2) WHERE instr(body, ?1)", (old, new))
+                connection.execute(f"""UPDATE {table} SET body = relocated(body) WHERE instr(body, 'ath":"')""")
+
+
+def _relocated(body: str, old_data: str, data: Path) -> str:
+    """With its attachments' paths in `data`, spelled for this system. No name below a data folder has a backslash."""
+
+    def move(match: re.Match[str]) -> str:
+        path = json.loads(match[0])
+        if not path.startswith(old_data):
+            return match[0]
+        return json.dumps(str(data.joinpath(*re.split(r"[/\\]", path.removeprefix(old_data)))), ensure_ascii=False)
+
+    return _ATTACHMENT_PATH.sub(move, body)
 
 
 def _move(source: Path, target: Path) -> None:

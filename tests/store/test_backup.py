@@ -1,13 +1,15 @@
 """`askd backup` and `askd restore`."""
 
 import contextlib
+import io
 import json
 import sqlite3
 import zipfile
-from pathlib import Path
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import pytest
 from click.testing import CliRunner
+from PIL import Image
 
 from ask_daemon.cli.backup import backup, restore
 from ask_daemon.model.errors import AskdError, Invalid
@@ -61,6 +63,34 @@ def test_a_backup_of_a_running_daemon_restores_under_one_in_another_folder(askd,
         [kept] = other.home.glob("before-restore-*")
         with zipfile.ZipFile(kept) as archive:
             assert b"Replaced?" in archive.read("askd.db")
+
+
+@pytest.mark.parametrize("old_data", [PureWindowsPath(r"C:\Users\Zoë\askd"), PurePosixPath("/home/zoë/askd")], ids=str)
+def test_attachments_from_another_kind_of_system_are_found(askd, run, tmp_path, old_data):
+    ask_id, picture = askd.ask("Attach?"), io.BytesIO()
+    Image.new("RGB", (4, 4)).save(picture, "PNG")
+    file = askd.owner("POST", f"/api/v1/asks/{ask_id}/attachments?name=a.png", picture.getvalue()).json
+    typed = json.dumps({"path": str(old_data / "typed")}, separators=(",", ":"), ensure_ascii=False)
+    askd.answer(ask_id, freeText=typed, attachments=[file["id"]])
+    askd.run("stop")
+    for path in askd.home.glob(f"*/{ask_id}/attachments/*/*"):
+        here, there = (
+            json.dumps(str(each), ensure_ascii=False) for each in (path, old_data / path.relative_to(askd.home))
+        )
+        for table in ("attachments", "responses"):
+            askd.sql(f"UPDATE {table} SET body = replace(body, '{here}', '{there}')")
+    run(askd.home, backup, tmp_path / "here.zip")
+    with zipfile.ZipFile(tmp_path / "here.zip") as source, zipfile.ZipFile(tmp_path / "there.zip", "w") as target:
+        for name in source.namelist():
+            manifest = json.dumps({"data": str(old_data)})
+            target.writestr(name, manifest if name == "askd-backup.json" else source.read(name))
+
+    run(askd.home, restore, tmp_path / "there.zip")
+    [answer] = askd.result(ask_id)["answers"]
+    assert answer["freeText"] == typed
+    assert answer["attachments"][0]["path"] == str(next(askd.home.glob(f"*/{ask_id}/attachments/*/a.png")))
+    for query in ("", "?scaled"):
+        assert askd.owner("GET", f"/api/v1/asks/{ask_id}/attachments/{file['id']}{query}").status == 200
 
 
 def test_a_restore_can_be_undone(run, tmp_path):
