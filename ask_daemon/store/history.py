@@ -18,6 +18,10 @@ Decision = Literal["approved", "rejected"]
 # A quote inside a JSON string is escaped, so nothing that a person types can look like these.
 _HAS_APPROVED = """EXISTS (SELECT 1 FROM responses WHERE ask_seq = asks.seq AND instr(body, '"approved":' || ?))"""
 _NOT_BY_RULE = "status != 'open' AND by_rule = 0"  # as the partial indexes spell it
+# As `Form.hands_back`. Forms can be large, so only a declined ask's is read.
+_HANDED_BACK = """CASE WHEN status = 'declined' THEN (
+    SELECT json_extract(forms.body, '$.fromHook') OR json_type(forms.body, '$.action') = 'object'
+    FROM forms WHERE forms.seq = asks.form_seq) END AS handed_back"""
 
 
 @dataclass(frozen=True)
@@ -40,10 +44,11 @@ class Record:
 
     summary: Summary
     response: Response
+    handed_back: bool  # declined, which left it to the client's own dialog
 
 
 def _record_of(row: sqlite3.Row) -> Record:
-    return Record(summary_of(row), Response.model_validate_json(row["response"]))
+    return Record(summary_of(row), Response.model_validate_json(row["response"]), bool(row["handed_back"]))
 
 
 def _selection(query: Query) -> tuple[str, str, list[object]]:
@@ -74,7 +79,7 @@ class HistoryTable:
         """Newest first."""
         clauses, order, parameters = _selection(query)
         rows = self.database.rows(
-            f"""SELECT asks.*, (SELECT body FROM responses WHERE ask_seq = asks.seq) AS response
+            f"""SELECT asks.*, {_HANDED_BACK}, (SELECT body FROM responses WHERE ask_seq = asks.seq) AS response
                 {clauses} AND {order} < ? ORDER BY {order} DESC LIMIT ?""",
             *parameters,
             before or 2**62,
@@ -95,7 +100,7 @@ class HistoryTable:
     def latest(self, limit: int) -> list[Record]:
         """The last to be settled, however long ago they were asked, without the calls that rules allowed."""
         rows = self.database.rows(
-            f"""SELECT asks.*, body AS response FROM asks INDEXED BY asks_settled_by_time
+            f"""SELECT asks.*, {_HANDED_BACK}, body AS response FROM asks INDEXED BY asks_settled_by_time
                 CROSS JOIN responses ON asks.seq = ask_seq
                 WHERE {_NOT_BY_RULE} ORDER BY settled_at DESC, responses.seq DESC LIMIT ?""",
             limit,

@@ -249,6 +249,11 @@ def test_a_clients_own_dialog_can_be_handed_back(daemon, shop, open_page, call):
     expect(page.locator(".banner")).to_contain_text("Left for you to answer in Claude Code")
     assert "Delivered" not in page.inner_text(".banner")
     assert "Claude Code" in until(lambda: archived(daemon, ask_id), "its record")
+    daemon.owner("POST", f"/api/v1/asks/{daemon.ask('Why?')}/decline", {})
+    expect(page.locator(".row.settled .outcome")).to_have_text(["Declined", "Handed back"])
+    page.get_by_role("link", name="History").click()
+    expect(page.locator(".record .outcome")).to_have_text(["Declined", "Handed back"])
+    expect(page.locator(".record .answer-summary")).to_have_text("Left for you to answer in Claude Code")
 
 
 def test_the_record_says_what_happened_in_the_client(daemon, shop, open_page):
