@@ -1,5 +1,6 @@
 """A form: blocks to read and questions to answer."""
 
+import re
 from typing import Literal
 
 from ask_daemon.model.action import Action, Checkout, Mode, PromptFacts
@@ -7,6 +8,7 @@ from ask_daemon.model.base import Value, shorten
 from ask_daemon.model.blocks import Block
 
 Kind = Literal["choice", "multi", "text", "number", "boolean", "approve"]
+_SAYS_RECOMMENDED = re.compile(r"(?<=\S) ?\(recommended\)$", re.IGNORECASE)
 
 
 class Option(Value):
@@ -17,6 +19,16 @@ class Option(Value):
     meta: str | None = None
     recommended: bool = False
     preview: str | None = None  # Markdown
+
+    @property
+    def is_recommended(self) -> bool:
+        """Claude Code has no field for it, and ends the label with "(Recommended)"."""
+        return self.recommended or bool(_SAYS_RECOMMENDED.search(self.label))
+
+    @property
+    def caption(self) -> str:
+        """What to show beside a badge that says whether it is recommended."""
+        return _SAYS_RECOMMENDED.sub("", self.title or self.label)
 
 
 class Question(Value):

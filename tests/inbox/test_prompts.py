@@ -1,6 +1,7 @@
 """Permission prompts and rules in the browser."""
 
 import functools
+import json
 
 import pytest
 from playwright.sync_api import expect
@@ -254,6 +255,18 @@ def test_a_clients_own_dialog_can_be_handed_back(daemon, shop, open_page, call):
     page.get_by_role("link", name="History").click()
     expect(page.locator(".record .outcome")).to_have_text(["Declined", "Handed back"])
     expect(page.locator(".record .answer-summary")).to_have_text("Left for you to answer in Claude Code")
+
+
+def test_r_takes_the_option_whose_label_says_that_it_is_recommended(daemon, shop, open_page):
+    options = [{"label": "Oak"}, {"label": "Pine (Recommended)"}]
+    questions = [{"question": text, "options": options} for text in ("Shelf?", "Door?")]
+    hook, ask_id = HookedAgent(daemon, shop).ask("AskUserQuestion", {"questions": questions})
+    page = armed(open_page(daemon.link(ask_id)))
+    assert page.locator(".option").nth(1).inner_text().count("Recommended") == 1
+    expect(button(page, "Take recommended")).to_be_visible()
+    press(page, "r", "Enter")
+    told = json.loads(hook.communicate(timeout=PATIENCE)[0])["hookSpecificOutput"]["updatedInput"]
+    assert told["answers"] == {"Shelf?": "Pine (Recommended)", "Door?": "Pine (Recommended)"}
 
 
 def test_the_record_says_what_happened_in_the_client(daemon, shop, open_page):
