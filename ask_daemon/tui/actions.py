@@ -166,7 +166,7 @@ class Actions:
 
     def edit_pattern(self, page: Page) -> None:
         if entry := page.ask.permission:
-            entry.pattern = entry.pattern or entry.offer.pattern
+            entry.pattern = entry.pattern or entry.offer.pattern or entry.first_pattern
             self.box.open(page, "pattern")
 
     def pick(self, page: Page) -> None:

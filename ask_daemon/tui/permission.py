@@ -15,6 +15,7 @@ class PermissionEntry(Entry):
         self.form, self.facts = form, form.prompt
         self.offer = Offer()
         self.pattern = ""  # as typed; empty for what the daemon offers
+        self.first_pattern = ""  # offered for the agent's own command
         self._offer_for: dict[str, str] | None = None
         self.picked = set()
         super().__init__(form.questions[0], t)
@@ -58,13 +59,15 @@ class PermissionEntry(Entry):
     @property
     def preview_wanted(self) -> dict[str, str] | None:
         """The request for a new offer, if the one here is for another pattern or command."""
-        preview = {"pattern": self.pattern} if self.pattern.strip() else {}
+        preview = {"pattern": self.pattern} if self.pattern.strip() not in ("", self.first_pattern) else {}
         preview |= {"text": self.edit} if self.edited else {}
         return None if self.facts.kind in ("plan", "other") or preview == self._offer_for else preview
 
     def set_offer(self, offer: Offer, preview: dict[str, str]) -> None:
         """The first one decides the rows. A later one unpicks a rule, since the person picked another."""
         is_first, self.offer, self._offer_for = self._offer_for is None, offer, preview
+        if not preview:
+            self.first_pattern = offer.pattern
         if is_first:
             self._list_decisions()
         if self.remember:
@@ -72,8 +75,15 @@ class PermissionEntry(Entry):
 
     @property
     def offer_lines(self) -> list[str]:
-        is_current = self._offer_for is not None and self.preview_wanted is None
-        return rules.reach_lines(self.offer, self.t) if is_current else []
+        if self._offer_for is None or self.preview_wanted is not None:
+            return []
+        return [self._obstacle] if self.offer.obstacle else rules.reach_lines(self.offer, self.t)
+
+    @property
+    def _obstacle(self) -> str:
+        """A person who has typed no pattern can have caused a mismatch only by editing the command."""
+        is_outgrown = self.offer.obstacle == "mismatch" and "pattern" not in (self._offer_for or {})
+        return self.t("rule.outgrown" if is_outgrown else f"rule.obstacle.{self.offer.obstacle or 'mismatch'}")
 
     @property
     def remember(self) -> Remember | None:
@@ -86,7 +96,7 @@ class PermissionEntry(Entry):
 
     def _check_sendable(self, answer: Answer, has_comments: bool) -> None:
         if self.remember and (self.preview_wanted is not None or self.offer.obstacle):
-            raise InvalidEntry(self.t(f"rule.obstacle.{self.offer.obstacle or 'mismatch'}"))
+            raise InvalidEntry(self._obstacle)
         if prompts.loses_note(self.form, answer, has_comments):
             raise InvalidEntry(self.t("prompt.note_lost"), needs_note=bool(answer.note))
 

@@ -272,6 +272,7 @@ class AskQueue:
     async def _add(self, details: dict[str, Any]) -> None:
         ask = QueuedAsk(details, language_for(self._language, details["form"].get("locale")))
         draft = DraftSync(ask)
+        await self.load_offer(ask)  # before the draft, since the agent's own command decides the rows
         await draft.load(with_step=True)
         await self.load_offer(ask)
         if not self.finished:

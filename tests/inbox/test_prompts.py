@@ -156,7 +156,7 @@ def test_an_edit_and_a_note_go_with_an_approval_and_the_offer_follows_the_edit(d
     page = armed(open_page(daemon.link(ask_id)))
     press(page, "e")
     page.keyboard.type("/cache")
-    expect(page.locator("#offer")).to_contain_text("must cover this call")
+    expect(page.locator("#offer")).to_contain_text("does not cover your edit")
     press(page, "Escape", "n")
     page.keyboard.type("Only the cache")
     press(page, "Escape", "1", "Enter")

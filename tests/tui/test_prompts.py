@@ -5,7 +5,7 @@ import pytest
 from tests.rules.calls import request_for
 from tests.support.agents import FakeAgent
 from tests.support.prompts import QUESTION, HookedAgent, bash, decision, make_project, patterns
-from tests.support.waiting import PATIENCE
+from tests.support.waiting import PATIENCE, until
 from tests.tui.driving import answering
 
 
@@ -62,6 +62,37 @@ def test_a_typed_pattern_is_explained_and_what_may_be_unseen_stops_at_the_review
         terminal.press("1", "Enter")
         terminal.sees("Check your answers")
         assert askd.details(long)["status"] == "open"
+
+
+def test_an_edit_that_outgrows_the_offered_rule_says_so_and_takes_another_pattern(askd, raise_prompt):
+    fits, outgrows = (raise_prompt(*bash(command), edit="command") for command in ("npm test", "rm -rf tmp"))
+    with answering(askd, columns=140) as terminal:
+        terminal.sees("“npm test” with any arguments")
+        terminal.press("e", " -- cart", "Enter")
+        terminal.sees("npm test -- cart", "“npm test” with any arguments", "r Pattern")
+        terminal.press("p", "Enter")
+        terminal.sees("Check your answers")
+        terminal.press("y")
+        assert answer(askd, fits)["text"] == "npm test -- cart"
+        terminal.sees("Exactly this command")
+        terminal.press("e", "/cache", "Enter")
+        terminal.sees("does not cover your edit", "r Pattern")
+        terminal.press("p", "Enter")
+        until(lambda: terminal.screen.count("does not cover your edit") == 2, "the refusal")
+        terminal.press("r", "/cache", "Enter")  # the box starts with the first offer, as on the page
+        terminal.sees("rm -rf tmp/cache — Exactly this command")
+        terminal.press("p", "Enter")
+        terminal.sees("Check your answers")
+        terminal.press("y")
+        assert answer(askd, outgrows)["text"] == "rm -rf tmp/cache"
+    assert patterns(askd) == [("project", "npm test *"), ("project", "rm -rf tmp/cache")]
+
+
+def test_a_drafted_edit_leaves_the_pattern_within_reach(askd, raise_prompt):
+    ask_id = raise_prompt(*bash("rm -rf tmp"), edit="command")
+    askd.owner("PUT", f"/ui/asks/{ask_id}/draft", {"picks": {}, "texts": {"q0.text": "rm -rf tmp/cache"}, "at": 1})
+    with answering(askd, columns=140) as terminal:
+        terminal.sees("does not cover your edit", "P ( ) Allow in this", "r Pattern")
 
 
 def test_plain_prompts_make_a_rule_too(askd, raise_prompt):

@@ -37,4 +37,4 @@ async def allowed_calls(request: web.Request, daemon: Daemon) -> web.StreamRespo
 async def preview(request: web.Request, daemon: Daemon) -> web.StreamResponse:
     sent = await read_model(request, Preview)
     offer = daemon.rules.offer(daemon.asks.get(request.match_info["id"]), sent.pattern, sent.text)
-    return await html_response("offer.html", language_of(request, daemon), offer=offer)
+    return await html_response("offer.html", language_of(request, daemon), offer=offer, is_untyped=sent.pattern is None)
