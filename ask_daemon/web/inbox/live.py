@@ -26,6 +26,7 @@ from ask_daemon.model.events import (
 from ask_daemon.service.asks import Asks
 from ask_daemon.surfaces.terminals import Terminal
 from ask_daemon.surfaces.viewers import Kind
+from ask_daemon.web.inbox.build import build_id
 from ask_daemon.web.routes import Role, Routes
 from ask_daemon.web.state import Daemon
 
@@ -210,4 +211,4 @@ def _object_in(message: WSMessage) -> dict[str, Any]:
 
 
 def _settings_message(settings: Settings) -> dict[str, object]:
-    return {"type": "settings", **settings.model_dump(include={"theme", "language", "close_tab"})}
+    return {"type": "settings", "build": build_id(), **settings.model_dump(include={"theme", "language", "close_tab"})}

@@ -12,6 +12,7 @@ from ask_daemon.model.errors import NotFound
 from ask_daemon.render.i18n import translator
 from ask_daemon.render.webapp import WEBAPP
 from ask_daemon.web.bodies import read_model
+from ask_daemon.web.inbox.build import build_id
 from ask_daemon.web.inbox.fragments import html_response, language_of
 from ask_daemon.web.inbox.live import proof_for
 from ask_daemon.web.routes import Role, Routes
@@ -49,6 +50,7 @@ async def shell(request: web.Request, daemon: Daemon) -> web.StreamResponse:
     return await html_response(
         "shell.html",
         language,
+        build=build_id(),
         theme=settings.theme,
         language_setting=settings.language,
         modules=[name for name in _FILES if name.endswith(".js") and not name.startswith(_ON_DEMAND)],

@@ -11,6 +11,7 @@ import { listenForInboxKeys } from "./keys.js";
 import { importLazily } from "./lazy.js";
 import { agentRows, clearList, onListChange, openCount, pendingIds, refreshList } from "./list.js";
 import { onResult, sendQueued } from "./outbox.js";
+import { reloadWhenIdle } from "./reload.js";
 import { currentView, load, navigate, notifyView, show, startRouter } from "./router.js";
 
 const root = document.documentElement;
@@ -109,6 +110,7 @@ function onMessage(message) {
     root.dataset.theme = message.theme;
     closeTab = message.closeTab;
     if (message.language !== root.dataset.languageSetting) location.reload();
+    else if (message.build !== root.dataset.build) reloadWhenIdle();
   } else if (type === "alert") {
     if (message.chime) importLazily("extras/chime").then(({ chime }) => chime(), ignoreOfflineOrGone);
     const [ids, section] = message.agent ? [[`agents/${message.agent}`], "/"] : [message.ids, "/asks/"];

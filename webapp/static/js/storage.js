@@ -3,6 +3,8 @@
 /** What storage refused (it may be full or switched off) lasts as long as the tab. @type {Map<string, string>} */
 const overflow = new Map();
 
+export const hasOverflow = () => overflow.size > 0;
+
 /**
  * @param {string} key
  * @returns {any} null if there is none
