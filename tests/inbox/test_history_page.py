@@ -116,3 +116,14 @@ def test_exports_keep_text_as_text(daemon, open_page):
     rows = [(row["question"], row["answer"]) for row in csv.DictReader(io.StringIO(texts["CSV"]))]
     assert rows == [("Offset?", "-1.5"), ("'=1+1", '\'@SUM(A1), "quoted"\n二行')]
     assert json.loads(texts["JSON"])["asks"][1]["response"]["answers"][0]["freeText"] == '@SUM(A1), "quoted"\n二行'
+
+
+def test_a_named_token_is_labelled_on_its_ask_and_in_the_history(daemon, open_page):
+    token = daemon.owner("POST", "/api/v1/named-tokens", {"name": "ci"}).json["token"]
+    ask_id = daemon.http("POST", "/api/v1/asks", {"question": "Why?"}, token=token).json["id"]
+    daemon.answer(ask_id, freeText="Because")
+    assert daemon.run("token", "--revoke", "ci").returncode == 0
+    page = open_history(daemon, open_page)
+    expect(page.locator(".record").get_by_title("the token named ci")).to_have_text("ci")
+    page.locator(".record").click()
+    expect(page.locator(".status").get_by_role("img", name="Token")).to_be_visible()
