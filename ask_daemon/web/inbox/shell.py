@@ -31,7 +31,7 @@ _ON_DEMAND = (
     "js/history-view.js",
     "js/settings-view.js",
 )
-_JSDOC_OR_INDENT = re.compile(rb"^ */\*\*.*?\*/|^ +", re.MULTILINE | re.DOTALL)
+_COMMENT_OR_INDENT = re.compile(rb"^ */\*.*?\*/|^ *//[^\n]*|^ +", re.MULTILINE | re.DOTALL)
 _STATIC = WEBAPP / "static"
 _FILES = {path.relative_to(_STATIC).as_posix(): path for path in sorted(_STATIC.rglob("*")) if path.suffix in _TYPES}
 
@@ -63,8 +63,8 @@ async def static_file(request: web.Request, daemon: Daemon) -> web.StreamRespons
     path = _FILES.get(request.match_info["name"])
     if path is None:
         raise NotFound("There is no such file.")
-    # Types and indentation are a good part of the first load. Lines keep their numbers.
-    body = _JSDOC_OR_INDENT.sub(lambda match: b"\n" * match[0].count(b"\n"), path.read_bytes())
+    # Comments and indentation are a good part of the first load. Lines keep their numbers.
+    body = _COMMENT_OR_INDENT.sub(lambda match: b"\n" * match[0].count(b"\n"), path.read_bytes())
     etag = f'"{hashlib.sha256(body).hexdigest()[:32]}"'
     headers = {"Content-Type": _TYPES[path.suffix], "Cache-Control": "no-cache", "ETag": etag}
     if request.headers.get("If-None-Match") == etag:
