@@ -50,8 +50,8 @@ def test_a_shim_asks_under_its_tokens_name_and_one_session_is_two_agents(shared)
         "right",
     ]
     shim = shared.shim("--url", shared.url, env={"ASKD_TOKEN": tokens[0]})
-    shim.begin("ask_user", {"question": "From afar?"})
-    assert shared.details(shared.waiting("From afar?"))["agent"]["tokenName"] == "left"
+    shim.begin("ask_user", {"question": "Under which name?"})
+    assert shared.details(shared.waiting("Under which name?"))["agent"]["tokenName"] == "left"
 
 
 def test_a_rule_answers_only_its_own_token_and_goes_with_it(shared, tmp_path):
