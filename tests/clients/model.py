@@ -144,6 +144,10 @@ class _Handler(BaseHTTPRequestHandler):
             "completions": model.chat,
             "streamGenerateContent": model.gemini,
         }
+        if path.endswith(":generateContent"):  # Gemini CLI's summaries; it would take a 404 for a lack of access
+            candidate = {"finishReason": "STOP", "content": {"role": "model", "parts": [{"text": "A summary"}]}}
+            self._send(200, "application/json", json.dumps({"candidates": [candidate]}))
+            return
         if not (api := apis.get(re.split("[/:]", path)[-1])):
             self.send_error(404)
             return
@@ -158,10 +162,13 @@ class _Handler(BaseHTTPRequestHandler):
         except Refusal as refusal:
             stream = json.dumps({"type": "error", "error": {"type": "invalid_request_error", "message": str(refusal)}})
             status, kind = 400, "application/json"
+        self._send(status, kind, stream)
+
+    def _send(self, status, kind, body):
         self.send_response(status)
         self.send_header("Content-Type", kind)
         self.end_headers()
-        self.wfile.write(stream.encode())
+        self.wfile.write(body.encode())
 
     def log_message(self, *_):
         pass
