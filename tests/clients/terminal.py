@@ -71,8 +71,13 @@ class Terminal:
     def open(self, *arguments):
         """In a new window, which the other methods then use."""
         line = "exec " + shlex.join([str(self._program), *arguments])
-        place = ["new-window"] if self.tmux("list-sessions") else ["new-session", "-d", "-x", "140", "-y", "50"]
-        self.pane, pid = self.tmux(*place, "-PF", "#{pane_id} #{pane_pid}", "-c", str(self.folder), line).split()
+
+        def opened():
+            """Nothing if tmux is just ending, as it does after its last window."""
+            place = ["new-window"] if self.tmux("list-sessions") else ["new-session", "-d", "-x", "140", "-y", "50"]
+            return self.tmux(*place, "-PF", "#{pane_id} #{pane_pid}", "-c", str(self.folder), line).split()
+
+        self.pane, pid = until(opened, "a window")
         self.process = psutil.Process(int(pid))
         return self
 
@@ -116,10 +121,8 @@ class Terminal:
         self.see(text)
         if self.name == "gemini":  # it takes an Enter that closely follows a paste for a new line
             time.sleep(0.7)
-        turns = len(self.model.turns)
-        self._press_until(
-            "Enter", lambda: self.name != "codex" or text.startswith("/") or len(self.model.turns) > turns
-        )
+        turns, may_miss_it = len(self.model.turns), self.name in ("codex", "gemini") and not text.startswith("/")
+        self._press_until("Enter", lambda: not may_miss_it or len(self.model.turns) > turns)
 
     def answer_dialog(self, key):
         question = self.see("Do you want to proceed?", "Would you like to run")
