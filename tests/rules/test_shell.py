@@ -136,8 +136,7 @@ OFFERS = {
     "git add -A; git add .": ["git add *"],
     'cd api && rm "my file"': ["rm 'my file'"],
     "ls *": ["ls *"],
-    "timeout 60 npm test -- cart": ["timeout 60 npm test *"],
-    "timeout 2m uv run python -m pytest -q": ["timeout 2m uv run python -m pytest *"],
+    "uv run python -m pytest -q": ["uv run python -m pytest *"],
     "git -C api --no-pager diff --stat": ["git -C api --no-pager diff *"],
     "pnpm --filter api run build --watch": ["pnpm --filter api run build *"],
     "git grep -n x; bun run lint x": ["git grep *", "bun run lint *"],
@@ -145,7 +144,7 @@ OFFERS = {
 WHOLE = """sh x.sh, python x.py, python -c pass, python -m http.server, sudo ls, env ls, xargs ls, find . -name x, rm x,
     curl example.org, git push origin, git, npm, npm run, npm install x, npx cowsay, npx ls, uv run x.py, make test,
     sed -i p x, sort x, tee x, git -C . push, git stash, git branch, git diff --output=x, unheard-of x,
-    npm run env -- ls, yarn run rimraf x, deno test x, node --test x, timeout 60 sh x, timeout -s 9 60 ls, timeout 60,
+    npm run env -- ls, yarn run rimraf x, deno test x, node --test x, timeout 60 sh x, timeout 60 npm test,
     git -C status push, git -C, git -c a=b status, pnpm --filter test exec x, timeout 9 npx ls, bun run x.ts"""
 
 
@@ -180,7 +179,7 @@ def test_a_glob_that_ends_with_a_space_and_a_star_makes_a_whole_command_rule(sho
         ("npx eslint", "--fix src", ["-o ../x ."]),
         ("dotnet build", "-c Release --no-restore", ["-p:PreBuildEvent=x", "/P:PreBuildEvent=x", "--property:A=x"]),
         ("go test", "-count=1 -cover -short ./...", ["-o x", "--exec=x"]),
-        ("timeout 9 uv run python -m pytest", "-q", ["--basetemp=.."]),
+        ("uv run python -m pytest", "-q", ["--basetemp=.."]),
         ("git --no-pager grep", "-no x", ["-nOx y", "--open-files=x y"]),
         ("cargo clippy", "-- -D warnings", ["-- -C linker=x"]),
         ("rg x", "-g'*.py' --glob=*.md --pretty '[a-z]*' *.py */", ["--pr[e]=x", "-?pre=x", "*", "*h"]),
@@ -193,7 +192,7 @@ def test_an_unsafe_option_is_asked_however_it_is_spelled(shop, command, plain, u
 
 
 def test_a_relative_path_in_a_prefix_keeps_it_to_its_folder(shop):
-    commands = ("git -C .. status", "timeout 9 ./pytest", "uv run bin/pytest", f"git -C {shop} status", "timeout 9 ls")
+    commands = ("git -C .. status", "./pytest", "uv run bin/pytest", f"git -C {shop} status", "ls")
     assert [rule.folder for command in commands for rule in offered(shop, command)] == [".", ".", ".", None, None]
 
 

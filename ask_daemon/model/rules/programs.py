@@ -54,7 +54,6 @@ _OFFERED: dict[Risk | None, frozenset[tuple[str, ...]]] = {
 _LAUNCHERS = _commands(
     "python -m, python3 -m, uv run, poetry run, pdm run, pipenv run, npx, bunx, pnpm exec, bundle exec"
 )
-_DURATION = re.compile(r"\d+(?:\.\d+)?[smhd]?")
 # Options before a subcommand that leave its meaning as it is, with how many values each takes.
 _LEADING_OPTIONS = {"git": {"--no-pager": 0, "-C": 1}, "pnpm": {"-r": 0, "--recursive": 0, "--filter": 1, "-F": 1}}
 _RISKY: dict[Risk, frozenset[tuple[str, ...]]] = {
@@ -185,21 +184,20 @@ def _is_option(given: str, option: str, program: str) -> bool:
 
 def _offered(words: Sequence[str]) -> tuple[int, Risk | None] | None:
     start = _launcher_length(words)
-    is_launched = start > _timeout_length(words)
     named = _named(words[start:])
     candidates = [named[:3], named[:2], named[:1]]
     if len(named) > 2 and re.fullmatch(r"\w[\w:-]*", named[2]) and named[2] != "env":  # npm's own, which runs env
         candidates.append((*named[:2], _SCRIPT))
     for candidate in candidates:
         for risk, commands in _OFFERED.items():
-            if candidate in commands and (not is_launched or risk in ("runs_project_code", "rewrites_files")):
+            if candidate in commands and (not start or risk in ("runs_project_code", "rewrites_files")):
                 return start + _options_length(words[start:]) + len(candidate), risk
     return None
 
 
 def _launcher_length(words: Sequence[str]) -> int:
-    """How many words come before the program that does the work, as in `timeout 60 uv run python -m pytest`."""
-    start = _timeout_length(words)
+    """How many words come before the program that does the work, as in `uv run python -m pytest`."""
+    start = 0
     while length := next((n for n in (1, 2) if words[start + n :] and _is_launcher(words[start : start + n])), 0):
         start += length
     return start
@@ -207,11 +205,6 @@ def _launcher_length(words: Sequence[str]) -> int:
 
 def _is_launcher(words: Sequence[str]) -> bool:
     return (_program(words[0]), *words[1:]) in _LAUNCHERS
-
-
-def _timeout_length(words: Sequence[str]) -> int:
-    """timeout reads no option after its duration, so every further argument is its command's."""
-    return 2 if len(words) > 2 and words[0] in ("timeout", "gtimeout") and _DURATION.fullmatch(words[1]) else 0
 
 
 def _options_length(words: Sequence[str]) -> int:
