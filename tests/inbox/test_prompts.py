@@ -287,6 +287,17 @@ def test_the_record_says_what_happened_in_the_client(daemon, shop, open_page):
     expect(page.locator(".banner")).not_to_contain_text("Nothing was answered")
 
 
+def test_a_prompt_that_was_answered_in_the_client_makes_way_in_a_tab_with_the_focus(daemon, shop, open_page):
+    agent = HookedAgent(daemon, shop, "focus")
+    (_, first), (_, second) = agent.ask(*bash("make one")), agent.ask(*bash("make two"))
+    page = armed(open_page(daemon.link(first)))
+    assert page.evaluate("document.hasFocus()")
+    daemon.agent("POST", f"/api/v1/agent/asks/{first}/settled", {})
+    expect(page).to_have_url(f"{daemon.url}/asks/{second}")
+    press(armed(page), "2", "Enter")
+    assert answer(daemon, second)["approved"] is False
+
+
 def test_a_second_tap_on_remove_spares_the_next_rule(daemon, raise_prompt, open_page):
     for command in ("make a", "make b"):
         body = {"answers": [{"id": "q1", "approved": True}], "remember": {"scope": "project"}}

@@ -17,6 +17,7 @@ import { currentView, load, navigate } from "./router.js";
 
 const LIST_FILES_FROM = 4;
 const GROUP_BLOCKS_FROM = 300;
+const PROMPT_OUTCOME_MS = 2500; // for someone who was about to decide it to see that it has ended
 /** @type {typeof import("./extras/scroll-positions.js") | undefined} */
 let scrollPositions;
 
@@ -53,6 +54,7 @@ export async function deleteAsk(id, thenTo) {
 class AskView {
   wasAnsweredHere = false;
   #endedWhileShown = false;
+  #outcomeWasSeen = false;
 
   /** @param {string} id @param {HTMLElement} element @param {typeof AskForm} Form */
   constructor(id, element, Form) {
@@ -67,9 +69,8 @@ class AskView {
   }
 
   get isIdle() {
-    return (
-      this.wasAnsweredHere || (this.#endedWhileShown && !document.hasFocus() && !maybe(this.element, ".unsent-draft"))
-    );
+    const isDone = this.#outcomeWasSeen || (this.#endedWhileShown && !document.hasFocus());
+    return this.wasAnsweredHere || (isDone && !maybe(this.element, ".unsent-draft"));
   }
 
   /** @param {boolean} browsing */
@@ -141,6 +142,13 @@ class AskView {
     this.#endedWhileShown = true;
     showSettled(this.askId, this.element);
     if (this.isIdle) refreshList(); // which brings up an ask that was already waiting
+    if (this.element.matches(".prompt")) setTimeout(() => this.#makeWayForAsks(), PROMPT_OUTCOME_MS);
+  }
+
+  /** A permission prompt that was settled elsewhere leaves nothing to read, even in a tab that has the focus. */
+  #makeWayForAsks() {
+    this.#outcomeWasSeen = true;
+    if (currentView() === this) refreshList();
   }
 
   /** @param {MouseEvent} event */
