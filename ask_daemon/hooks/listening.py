@@ -113,7 +113,8 @@ class _Listening:
 
     def _watch(self) -> None:
         if not self._has_ended and self._listener.watch and (report := self._listener.watch()):
-            self._unsent.append(report)
+            if not self._unsent or self._unsent[-1] != report:
+                self._unsent.append(report)
             self._has_ended = report.state == "ended"
 
     def send_reports(self) -> Json:

@@ -16,6 +16,7 @@ CALL_TAIL_BYTES = 4 * 1024 * 1024
 TITLE_TAIL_BYTES = 256 * 1024
 SETTLE_SECONDS = 0.5  # the status is "busy" for a moment between two prompts
 WAITING_SECONDS = 2  # it is "waiting" for a moment even if a rule allows the call
+REPEAT_SECONDS = 5
 _STATES: dict[str, State] = {"busy": "working", "waiting": "waiting", "idle": "idle", "shell": "idle"}
 
 
@@ -26,6 +27,17 @@ def config_folder() -> Path:
 def client_pid() -> int | None:
     pid = os.environ.get("CLAUDE_PID", "")
     return int(pid) if pid.isdecimal() else None
+
+
+def _subagent_file(event: Json, ending: str) -> str:
+    folder = os.path.splitext(str(event.get("transcript_path")))[0]
+    return os.path.join(folder, "subagents", f"agent-{event['agent_id']}.{ending}")
+
+
+def is_in_background(event: Json) -> bool:
+    """Whether it is a background subagent's, whose prompt Claude Code shows only after the hook has ended."""
+    about = read_object(_subagent_file(event, "meta.json")) if event.get("agent_id") else {}
+    return about.get("requestShape") == "background"
 
 
 class Status(NamedTuple):
@@ -49,7 +61,7 @@ class SessionWatch:
 
     def __init__(self, event: Json) -> None:
         self._session, self._known_until = event.get("session_id"), start_time()
-        self._was_current = False
+        self._was_current, self._repeat_at = False, time.monotonic() + WAITING_SECONDS
         self._transcript = Transcript(str(event.get("transcript_path")), TITLE_TAIL_BYTES)
         self._titles: dict[str, str] = {}
         self.title = self._read_title()
@@ -62,9 +74,12 @@ class SessionWatch:
                 return Report("ended", at=status.since) if has_gone else None
             self._was_current = True
             is_steady = status.state != "waiting" or time.time() > status.since + WAITING_SECONDS
-            if status.state and status.since > self._known_until and is_steady:
-                self._known_until = status.since
-                return Report(status.state, at=status.since)
+            # With subagents, a turn can end or another prompt be answered while a dialog stays up.
+            still_waits = status.state == "waiting" and time.monotonic() > self._repeat_at
+            if status.state and is_steady and (status.since > self._known_until or still_waits):
+                self._known_until = max(status.since, self._known_until)
+                self._repeat_at = time.monotonic() + REPEAT_SECONDS
+                return Report(status.state, at=self._known_until)
         if (title := self._read_title()) != self.title:
             self.title = title
             return Report(title=title, at=time.time())
@@ -93,9 +108,8 @@ class CallWatch:
     def __init__(self, event: Json) -> None:
         self._call = (event.get("tool_name"), event.get("tool_input"))
         self._pending: set[str] = set()
-        path = str(event.get("transcript_path"))
-        if agent := event.get("agent_id"):
-            path = os.path.join(os.path.splitext(path)[0], "subagents", f"agent-{agent}.jsonl")
+        agent = event.get("agent_id")
+        path = _subagent_file(event, "jsonl") if agent else str(event.get("transcript_path"))
         # A subagent's prompt need not be the one on the screen.
         self._is_on_screen = not agent and event.get("hook_event_name") == "PermissionRequest"
         self._transcript = Transcript(path, CALL_TAIL_BYTES)

@@ -19,6 +19,15 @@ def hook_output(event: Json, fields: Json) -> Json:
     return {"hookSpecificOutput": {"hookEventName": event["hook_event_name"]} | fields}
 
 
+def questions_in(event: Json) -> list[Json]:
+    """Of a call to the client's own tool for asking."""
+    given = event.get("tool_input")
+    questions = given.get("questions") if isinstance(given, dict) else None
+    if not isinstance(questions, list) or not all(isinstance(question, dict) for question in questions):
+        raise Invalid("tool_input.questions must be a list of objects.")
+    return questions
+
+
 def read_permission_request(event: Json) -> Prompt | None:
     tool = event.get("tool_name")
     if not isinstance(tool, str) or not tool.strip() or "tool_input" not in event:
@@ -40,18 +49,18 @@ def read_permission_request(event: Json) -> Prompt | None:
             lines.append(f"The user changed the command before approving it. This is what ran:\n{call['command']}")
         if text := note_text(result["answers"][0], result):
             lines.append(f"The user approved this call with a note: {text}")
-        return Note(_call_key(event, call or given), "\n\n".join(lines)) if lines else None
+        return Note(call_key(event, call or given), "\n\n".join(lines)) if lines else None
 
     subject = ToolCall(tool, given, is_planning=event.get("permission_mode") == "plan")
-    return Prompt(subject, decide, call_key=_call_key(event, given), note=note)
+    return Prompt(subject, decide, call_key=call_key(event, given), note=note)
 
 
 def read_call_end(event: Json) -> CallEnded:
-    key = _call_key(event, event.get("tool_input"))
+    key = call_key(event, event.get("tool_input"))
     return CallEnded(key, lambda note: hook_output(event, {"additionalContext": note}))
 
 
-def _call_key(event: Json, given: object) -> str:
+def call_key(event: Json, given: object) -> str:
     """A prompt is not told its call's id, so a call is known by what it does, and in which turn."""
     turn = event.get("agent_id") or event.get("prompt_id") or event.get("turn_id")
     if isinstance(given, dict) and not str(event.get("tool_name")).startswith("mcp__"):

@@ -224,6 +224,19 @@ def test_a_question_and_a_subagents_prompt_are_answered(askd, claude):
     claude.agent("idle", lastMessage="All done.")
 
 
+def test_a_subagents_prompt_comes_back_to_the_terminal_if_no_inbox_can_open(askd):
+    with Terminal(askd.configure(autoOpenBrowser=True), "claude-code") as claude:
+        claude.model.aside["Look around"] = [claude.shell("touch found")]
+        task = {"description": "Look", "prompt": "Look around", "subagent_type": "general-purpose"}
+        claude.start().enter("Delegate", Call("Agent", task), "I will wait.", "All done.")
+        askd.waiting()
+        claude.see("Do you want to proceed?")
+        claude.agent("waiting", asks=[])
+        claude.answer_dialog("Enter")
+        claude.agent("idle", lastMessage="All done.")
+        assert (askd.project / "found").exists()
+
+
 def test_the_idle_notice_changes_nothing(askd):
     with Terminal(askd, "claude-code") as claude:
         notice = askd.root / "notice"

@@ -71,6 +71,30 @@ def test_a_listener_follows_the_status_and_wakes_the_agent_only_when_idle(shared
     claude.agent(id=agent["id"], state="working")
 
 
+def test_it_is_waiting_while_a_dialog_is_up_though_another_prompt_is_answered(shared):
+    claude = Claude(shared)
+    claude.set_status("waiting")
+    listener = claude.begin("Stop", "listen", last_assistant_message="Two run", background_tasks=[{"type": "subagent"}])
+    agent = claude.agent(lastMessage="Two run", state="waiting")
+    hook = claude.begin("PermissionRequest", agent_id="other", **CALL)
+    shared.answer(until(lambda: claude.agent(id=agent["id"])["asks"], "its prompt")[0], approved=True)
+    assert "allow" in hook.communicate(timeout=PATIENCE)[0]
+    claude.agent(id=agent["id"], state="waiting", asks=[])
+    claude.set_status("busy")
+    claude.agent(id=agent["id"], state="working")
+    claude.run("SessionEnd")
+    assert listener.wait(PATIENCE) == 0
+
+
+@pytest.mark.parametrize(("agent", "is_hidden"), [(None, False), ("unknown", False), ("behind", True)])
+def test_only_a_background_subagents_prompt_is_hidden_in_claude_code(tmp_path, monkeypatch, agent, is_hidden):
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ATTENDED", "1")
+    (tmp_path / "s/subagents").mkdir(parents=True)
+    (tmp_path / "s/subagents/agent-behind.meta.json").write_text('{"requestShape": "background"}')
+    event = {"hook_event_name": "PermissionRequest", "transcript_path": str(tmp_path / "s.jsonl"), "agent_id": agent}
+    assert load("claude-code").hooks.read(event | CALL, "ask").hides_own_prompt is is_hidden
+
+
 def test_a_held_turn_gets_the_message_before_the_listener_does(askd):
     askd.owner("PUT", "/api/v1/presence", {"away": True})
     claude = Claude(askd)

@@ -36,6 +36,7 @@ from ask_daemon.integrations.claude_session import (
     SessionWatch,
     client_pid,
     config_folder,
+    is_in_background,
     read_status,
 )
 from ask_daemon.integrations.clock import start_time
@@ -47,6 +48,7 @@ from ask_daemon.integrations.prompts import (
     hook_output,
     note_text,
     permission_output,
+    questions_in,
     read_call_end,
     read_permission_request,
 )
@@ -75,10 +77,7 @@ def _settings_file(project: Path | None) -> Path:
 def _read_questions(event: Json) -> Prompt | None:
     if event.get("tool_name") != QUESTION_TOOL:
         return None
-    given = event.get("tool_input")
-    questions = given.get("questions") if isinstance(given, dict) else None
-    if not isinstance(questions, list) or not all(isinstance(question, dict) for question in questions):
-        raise Invalid("tool_input.questions must be a list of objects.")
+    questions = questions_in(event)
     texts = [question.get("question") for question in questions]
     if not all(isinstance(text, str) for text in texts) or len(set(texts)) < len(texts):
         raise Invalid("Each question needs a text of its own, since the answers are filed under it.")
@@ -99,7 +98,8 @@ def _read_permission_request(event: Json) -> Prompt | None:
     prompt = _read_plan(event) if event.get("tool_name") == PLAN_TOOL else read_permission_request(event)
     if not prompt:
         return None
-    return prompt._replace(settled_in_client=CallWatch(event).is_settled, hides_own_prompt=not _is_attended())
+    is_hidden = not _is_attended() or is_in_background(event)
+    return prompt._replace(settled_in_client=CallWatch(event).is_settled, hides_own_prompt=is_hidden)
 
 
 def _read_followed_request(event: Json) -> Prompt | None:
