@@ -273,6 +273,7 @@ class Asks:
         ask = self.get(ask_id)
         if not ask.leased:
             raise Invalid("Only a prompt that a hook has raised can be settled in its client.")
+        ran = ran and ask.form.action is not None  # a question's call ends too, but runs nothing
         if ask.status is Status.OPEN:
             return self._settle(ask, Event.WITHDRAW, Response(by="owner", via=Via.CLIENT, ran=ran))
         if not ran or not ask.response or ask.response.ran or ask.response.grants_approval:

@@ -5,7 +5,7 @@ import subprocess
 import psutil
 import pytest
 
-from tests.clients.conversation import Stall
+from tests.clients.conversation import Call, Stall
 from tests.clients.model import Refusal
 from tests.clients.terminal import Terminal
 from tests.support.agents import listed
@@ -105,6 +105,29 @@ def test_a_note_goes_with_an_approval_and_a_prompt_can_be_handed_back(askd, code
     codex.see("All made.")
     assert not askd.runtime
     assert sorted(path.name for path in askd.project.iterdir()) == ["four", "one", "two"]
+
+
+def test_its_own_questions_and_its_plan_reach_the_inbox(askd, codex):
+    codex.enter("Go on", Call("request_user_input_async", {"questions": [{"title": "Any deadline?"}]}), "I began.")
+    codex.agent("idle", lastMessage="Any deadline?\n\nI began.")
+
+    options = [{"label": label, "description": label} for label in ("Oak", "Pine")]
+    question = {"id": "wood", "header": "Wood", "question": "Which wood?", "options": options}
+    asking = Call("request_user_input", {"questions": [question]})
+    codex.enter("/plan")
+    codex.see("Plan mode")
+    codex.enter("Plan a shelf", asking, asking, last := Stall())
+    askd.answer(askd.waiting(), selected=["Pine"], note="Unvarnished")
+    codex.heard("Unvarnished")
+    askd.owner("POST", f"/api/v1/asks/{askd.waiting()}/decline", {})
+    codex.agent("waiting", asks=[])
+    codex.answer_dialog("Enter")
+    codex.agent("working")
+    last.set()
+
+    codex.agent("idle")
+    codex.enter("Write it down", "<proposed_plan>\n# A shelf\n\n1. Saw\n</proposed_plan>")
+    until(lambda: (codex.agent("idle")["lastMessage"] or "").startswith("# A shelf\n\n1. Saw"), "the plan")
 
 
 def test_a_rule_serves_its_repeat_and_claude_code_in_another_worktree(askd):

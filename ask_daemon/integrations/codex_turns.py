@@ -1,0 +1,27 @@
+"""What Codex shows of a turn in its terminal, but leaves out of the last message that its hook gets."""
+
+import contextlib
+
+from ask_daemon.integrations.base import Json, text_in
+from ask_daemon.integrations.transcripts import Transcript
+
+TAIL_BYTES = 1024 * 1024
+PLAN_MODE = "*Codex leaves Plan mode only in its terminal. A reply from here goes on planning.*"
+
+
+def last_message(event: Json) -> str | None:
+    """With the plan that it proposed, and the questions that it asked without waiting, since the person last spoke."""
+    questions: list[str] = []
+    plan = None
+    for entry in Transcript(str(event.get("transcript_path")), TAIL_BYTES).new_entries('"item_completed"'):
+        with contextlib.suppress(LookupError, TypeError, AttributeError):
+            item = entry["payload"]["item"]
+            if item["type"] == "UserMessage" or entry["payload"]["turn_id"] != event.get("turn_id"):
+                questions, plan = [], None
+            elif item["type"] == "Plan":
+                plan = item["text"].strip()
+            elif item.get("delivery") == "async" and item.get("questions"):
+                questions += [part["text"].strip() for part in item["content"]]
+    said = text_in(event, "last_assistant_message")
+    parts = dict.fromkeys(filter(None, (*questions, plan, said and said.strip(), plan and PLAN_MODE)))
+    return "\n\n".join(parts) if questions or plan else said

@@ -1,0 +1,75 @@
+"""Codex's own questions, and what it shows of a turn besides its last message."""
+
+import json
+
+import pytest
+
+from ask_daemon.integrations import load
+from ask_daemon.integrations.codex_turns import PLAN_MODE
+from tests.support.agents import listed
+from tests.support.waiting import PATIENCE, until
+
+OPTIONS = [{"label": "Half up (Recommended)", "description": "Usual"}, {"label": "Even", "description": "Fairer"}]
+QUESTIONS = [
+    {"id": "rounding", "header": "Rounding", "question": "How should we round?", "options": OPTIONS},
+    {"id": "name", "header": "Name", "question": "What is it called?", "options": None},
+]
+CALL = {"session_id": "s", "turn_id": "t", "tool_name": "request_user_input", "tool_input": {"questions": QUESTIONS}}
+
+
+def begin(askd, event):
+    (path := askd.root / "event.json").write_text(json.dumps(CALL | {"hook_event_name": event}))
+    with path.open() as given:
+        return askd.begin("hook", "codex", stdin=given)
+
+
+def test_its_model_hears_the_answers_to_its_questions(askd):
+    hook = begin(askd.start(), "PreToolUse")
+    answers = [{"id": "q1", "selected": ["Half up (Recommended)"], "note": "For now"}, {"id": "q2", "freeText": "Café"}]
+    assert askd.owner("POST", f"/api/v1/asks/{askd.waiting()}/answer", {"answers": answers}).status == 200
+    output = json.loads(hook.communicate(timeout=PATIENCE)[0])["hookSpecificOutput"]
+    assert output["permissionDecision"] == "deny"
+    assert json.loads(output["permissionDecisionReason"].partition(": ")[2]) == [
+        {"id": "rounding", "answers": ["Half up (Recommended)"], "note": "For now"},
+        {"id": "name", "answers": ["Café"]},
+    ]
+
+
+def test_a_question_that_is_handed_back_waits_in_the_terminal_until_it_is_answered_there(askd):
+    hook = begin(askd.start(), "PreToolUse")
+    askd.owner("POST", f"/api/v1/asks/{(ask_id := askd.waiting())}/decline", {})
+    assert hook.communicate(timeout=PATIENCE) == ("", "")
+    assert [(agent["state"], agent["asks"]) for agent in listed(askd)] == [("waiting", [])]
+    assert begin(askd, "PostToolUse").communicate(timeout=PATIENCE) == ("", "")
+    until(lambda: listed(askd)[0]["state"] == "working", "it to go on")
+    assert not askd.details(ask_id).get("ran")
+
+
+@pytest.mark.parametrize(
+    "given", [{"questions": QUESTIONS, "autoResolutionMs": 60_000}, {"questions": [QUESTIONS[1] | {"isSecret": True}]}]
+)
+def test_a_question_that_does_not_block_or_is_secret_is_left_to_it(given):
+    assert load("codex").hooks.read(CALL | {"hook_event_name": "PreToolUse", "tool_input": given}) is None
+
+
+PLAN, TYPED = {"type": "Plan", "text": "# Tax\n"}, {"type": "UserMessage"}
+ASKED = {"type": "AgentMessage", "delivery": "async", "questions": [{}], "content": [{"text": "Currency?\n- EUR"}]}
+
+
+@pytest.mark.parametrize(
+    ("items", "said", "shown"),
+    [
+        ([("t", TYPED), ("t", PLAN)], None, f"# Tax\n\n{PLAN_MODE}"),
+        ([("t", PLAN), ("t", PLAN | {"text": "# Later"})], "Here.\n", f"# Later\n\nHere.\n\n{PLAN_MODE}"),
+        ([("t", ASKED), ("t", {"type": "AgentMessage"})], "I went on.", "Currency?\n- EUR\n\nI went on."),
+        ([("t", ASKED)], "Currency?\n- EUR", "Currency?\n- EUR"),
+        ([("t", ASKED), ("t", TYPED)], "In EUR, then. ", "In EUR, then. "),
+        ([("earlier", PLAN), ("earlier", ASKED)], None, None),
+        ([("t", {"type": "Plan", "text": 7}), ("t", [])], "Done.", "Done."),
+    ],
+)
+def test_its_last_message_holds_its_plan_and_its_open_questions(tmp_path, items, said, shown):
+    entries = ({"payload": {"type": "item_completed", "turn_id": turn, "item": item}} for turn, item in items)
+    (rollout := tmp_path / "rollout").write_text("".join(f"{json.dumps(entry)}\n" for entry in entries))
+    event = {"hook_event_name": "Stop", "turn_id": "t", "transcript_path": rollout, "last_assistant_message": said}
+    assert load("codex").hooks.read(event).last_message == shown
