@@ -68,6 +68,7 @@ class AgentRecord(Value):
     reported_at: float | None = None  # None if no hook has ever said what it is doing
     finished_at: float = 0  # the `at` of its last finished turn
     last_message: str | None = None
+    is_message_old: bool = False  # a prompt has been typed since
     terminal: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
     takes_messages: bool = False
 
@@ -108,6 +109,7 @@ class AgentRecord(Value):
         changes |= {
             "client_title": title_from(report.title),
             "last_message": message,
+            "is_message_old": False if message else bool(report.prompt) or None,
             "terminal": report.terminal,
             "terminal_pid": report.terminal_pid,
             "finished_at": report.at if report.finished else None,
@@ -117,6 +119,8 @@ class AgentRecord(Value):
         record = self.model_copy(update={name: value for name, value in changes.items() if value is not None})
         if report.finished:  # also when one turn's end follows another's
             return record.model_copy(update={"state": AgentState.IDLE, "since": now, "last_message": message})
+        if report.state is AgentState.IDLE and record.is_message_old:  # interrupted, so it must not look finished
+            record = record.model_copy(update={"last_message": None})
         return record.in_state(report.state or self.state, now)
 
 

@@ -197,6 +197,17 @@ def test_a_late_report_of_a_turns_end_counts_once_and_not_after_the_next_has_beg
     assert working.after(end, 12).state == "working"
 
 
+def test_an_interrupted_turn_does_not_show_the_last_ones_message():
+    record = AgentRecord(id="a", client="claude-code", scope="agent", since=0)
+    done = record.after(Report(state="idle", finished=True, last_message="Done", at=1), 1)
+    compacted = done.after(Report(state="working", at=2), 2).after(Report(state="idle", at=3), 3)
+    prompted = compacted.after(Report(state="working", prompt="More", at=4), 4)
+    interrupted = prompted.after(Report(state="idle", at=6), 6)
+    assert [one.last_message for one in (compacted, prompted, interrupted)] == ["Done", "Done", None]
+    finished = interrupted.after(Report(state="idle", finished=True, last_message="More done", at=5), 7)
+    assert finished.after(Report(state="idle", at=8), 8).last_message == "More done"
+
+
 def terminal(pid, opened_at=0, typed_at=100, is_in_folder=True, names_session=False):
     return Candidate(Interface(pid, 0, False), opened_at, typed_at, is_in_folder, names_session)
 

@@ -30,7 +30,8 @@ export async function press(key) {
 /** Copy the list's agents to the home page, which has room for their messages. @param {HTMLElement} home */
 export function showOverview(home) {
   const rows = agentRows().map((row) => /** @type {HTMLElement} */ (row.cloneNode(true)));
-  const count = rows.filter((row) => ["terminal", "idle"].includes(row.dataset.state ?? "")).length;
+  // One that has said nothing was just opened or interrupted, by the person.
+  const count = rows.filter((row) => row.matches("[data-state=terminal], [data-state=idle]:has(.excerpt)")).length;
   for (const time of rows.flatMap((row) => all(row, "time"))) time.textContent = ""; // so that a row stays the same
   reconcile(one(home, ".overview"), rows);
   home.classList.toggle("has-agents", rows.length > 0);
