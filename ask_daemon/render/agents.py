@@ -14,6 +14,7 @@ if TYPE_CHECKING:  # the list commands load this module, and pydantic would trip
 EXCERPT_CHARACTERS = 300
 PART_CHARACTERS = 40
 _MARKUP = re.compile(r"^ *(#+ |> |```.*)|\*\*", re.MULTILINE)
+_UNMARKED_BREAK = re.compile(r"(?<=[\w`)]) *\n\s*\n")  # as after a heading or a list
 
 
 def client_title(name: str) -> str:
@@ -72,6 +73,6 @@ def _closing_question(message: str) -> str | None:
 def excerpt(message: str, width: int = EXCERPT_CHARACTERS) -> str:
     """One line of a message: the question that it ends with, or else its start."""
     if len(message) <= width or not (question := _closing_question(message)):
-        return shorten(_MARKUP.sub("", message[: 8 * width]), width)
+        return shorten(_UNMARKED_BREAK.sub(" · ", _MARKUP.sub("", message[: 8 * width]).strip()), width)
     line = " ".join(_MARKUP.sub("", question).split())
     return line if len(line) <= width else "…" + re.sub(r"^\S{0,20} ", "", line[1 - width :])

@@ -45,7 +45,8 @@ def test_a_long_title_leaves_room_for_the_rest_of_the_label():
 def test_an_excerpt_is_the_closing_question_or_else_the_start():
     report = "## Done\n\nI changed **two** files. " + "More detail. " * 40
     assert excerpt(report + "\n\nShall I **push**?") == "Shall I push?"
-    assert excerpt(report + "\n\n```\na ? b : c\n```", 25) == "Done I changed two files…"
+    assert excerpt(report + "\n\n```\na ? b : c\n```", 25) == "Done · I changed two fil…"
+    assert excerpt("Made:\n\n- tax.js\n- its tests\n\nPush?\n\n") == "Made: - tax.js - its tests · Push?"
 
 
 def test_listing_and_telling(askd):
