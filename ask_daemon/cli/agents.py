@@ -104,5 +104,8 @@ def jump(name: str) -> None:
 def away(switch: str | None) -> None:
     """Say whether you are away from your desk; with no argument, show it."""
     body = {"away": switch == "on"} if switch else None
-    presence = Client(owner=True).request("PUT" if body else "GET", "/api/v1/presence", body)
-    say("Away is on." if presence["away"] else "Away is off.")
+    client = Client(owner=True)
+    is_away = client.request("PUT" if body else "GET", "/api/v1/presence", body)["away"]
+    say("Away is on." if is_away else "Away is off.")
+    if is_away and not client.request("GET", "/api/v1/phone")["surfaces"]:
+        warn("No phone is set up, so nothing will reach you. `askd connect telegram` sets one up.")

@@ -97,3 +97,4 @@ def test_away(askd):
         "Away is off.\n"
     ]
     assert askd.owner("GET", "/api/v1/presence").json == {"away": False}
+    assert ["No phone" in askd.run("away", word).stderr for word in ("on", "off")] == [True, False]
