@@ -257,6 +257,10 @@ CLIENT = Integration(
         AllowList(_settings_file, ("enabledMcpjsonServers",), (SERVER,), project_only=True),
     ),
     marks_messages=True,
+    note=(
+        "After 2 minutes it lets the model go on without your answer to ask_user. "
+        'To make it wait, put "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS": "0" under "env" in its settings.json.'
+    ),
     hooks=Hooks(
         _settings_file,
         _HOOKS,
