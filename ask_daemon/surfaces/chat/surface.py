@@ -190,9 +190,19 @@ class ChatSurface(Surface):
     async def _run(self) -> None:
         from ask_daemon.surfaces.chat.connection import Connection
 
-        actor = Actor.owner(self.service.via)
+        actor, task = Actor.owner(self.service.via), asyncio.current_task()
+
+        # Once cancelled, its own tasks can still take a step, and tell of an error that was the old token's.
+        def report(direction: "Direction", error: ChatError | None) -> None:
+            if self._task is task:
+                self._report(direction, error)
+
+        def on_attempt(error: ChatError | None, was_new: bool) -> None:
+            if self._task is task:
+                self._on_attempt(error, was_new)
+
         async with self._connector() as connector:
-            connection = Connection(self._services, connector, self._chat, actor, self._report, self._on_attempt)
+            connection = Connection(self._services, connector, self._chat, actor, report, on_attempt)
             await connection.identify()
             self._connection = connection
             await connection.run()
