@@ -37,6 +37,8 @@ def ask(link: Link, prompt: Prompt, cwd: str, root: Path | None, timeout: float)
             if note := prompt.note and prompt.note(result):
                 session_files.write(note.call_key, {"note": note.text})
         print(json.dumps(prompt.decide(result)), flush=True)
+    elif result["status"] == "expired" and prompt.if_expired:
+        print(json.dumps(prompt.if_expired), flush=True)
     elif prompt.reports_waiting:
         with contextlib.suppress(DaemonError):
             link.report(Report("waiting", at=time.time()))
@@ -48,6 +50,7 @@ def _open(link: Link, prompt: Prompt, cwd: str, root: Path | None) -> Json:
         body["accepts"] = prompt.accepts._asdict()
     else:
         route, body = "/api/v1/asks", {"questions": prompt.subject.questions}
+        body["timeoutSeconds"] = prompt.subject.timeout_seconds
     body["idempotencyKey"] = os.urandom(16).hex()  # a request that is repeated after a crash finds its own ask
     link.introduction |= {"keepsId": False, "lease": True, "timeoutMs": os.environ.get("ASKD_TIMEOUT_MS") or None}
     if link.is_local:

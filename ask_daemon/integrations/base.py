@@ -42,6 +42,7 @@ class Questions(NamedTuple):
     """What a client's own tool for asking wants to know."""
 
     questions: list[Json]  # as ask_user takes them
+    timeout_seconds: int | None = None
 
 
 class ToolCall(NamedTuple):
@@ -80,6 +81,7 @@ class Prompt(NamedTuple):
     reports_waiting: bool = False  # when it is left to the client, which does not say that its own prompt is up
     call_key: str | None = None  # the `key` that `CallEnded` will have if the call runs
     note: Callable[[Json], Note | None] | None = None  # from an approval's result
+    if_expired: Json | None = None  # what the hook then prints, in place of leaving it to the client
 
 
 class Report(NamedTuple):

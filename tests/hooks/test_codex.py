@@ -17,8 +17,8 @@ QUESTIONS = [
 CALL = {"session_id": "s", "turn_id": "t", "tool_name": "request_user_input", "tool_input": {"questions": QUESTIONS}}
 
 
-def begin(askd, event):
-    (path := askd.root / "event.json").write_text(json.dumps(CALL | {"hook_event_name": event}))
+def begin(askd, event, **fields):
+    (path := askd.root / "event.json").write_text(json.dumps(CALL | {"hook_event_name": event, **fields}))
     with path.open() as given:
         return askd.begin("hook", "codex", stdin=given)
 
@@ -30,8 +30,8 @@ def test_its_model_hears_the_answers_to_its_questions(askd):
     output = json.loads(hook.communicate(timeout=PATIENCE)[0])["hookSpecificOutput"]
     assert output["permissionDecision"] == "deny"
     assert json.loads(output["permissionDecisionReason"].partition(": ")[2]) == [
-        {"id": "rounding", "answers": ["Half up (Recommended)"], "note": "For now"},
-        {"id": "name", "answers": ["Café"]},
+        {"question": "How should we round?", "answers": ["Half up (Recommended)"], "note": "For now"},
+        {"question": "What is it called?", "answers": ["Café"]},
     ]
 
 
@@ -43,6 +43,18 @@ def test_a_question_that_is_handed_back_waits_in_the_terminal_until_it_is_answer
     assert begin(askd, "PostToolUse").communicate(timeout=PATIENCE) == ("", "")
     until(lambda: listed(askd)[0]["state"] == "working", "it to go on")
     assert not askd.details(ask_id).get("ran")
+
+
+def test_a_question_that_would_not_block_holds_it_only_for_a_time(askd):
+    questions = [{"title": "Which currency?", "options": ["EUR"]}, {"title": "Any deadline?"}]
+    call = {"tool_name": "request_user_input_async", "tool_input": {"questions": questions}}
+    assert load("codex").hooks.read(CALL | call | {"hook_event_name": "PreToolUse"}).subject.timeout_seconds == 600
+    hook = begin(askd.start(), "PreToolUse", **call)
+    ask_id = askd.waiting()
+    askd.sql(f"UPDATE asks SET deadline = 1 WHERE id = '{ask_id}' AND deadline < created_at + 601")
+    assert askd.details(ask_id)["status"] == "expired"
+    output = json.loads(hook.communicate(timeout=PATIENCE)[0])["hookSpecificOutput"]
+    assert output["permissionDecision"] == "deny" and "not consent" in output["permissionDecisionReason"]
 
 
 @pytest.mark.parametrize(

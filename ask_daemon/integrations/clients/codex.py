@@ -1,6 +1,5 @@
 """Codex."""
 
-import json
 import os
 import sys
 from collections.abc import Callable
@@ -17,7 +16,6 @@ from ask_daemon.integrations.base import (
     Listener,
     Origin,
     Prompt,
-    Questions,
     Report,
     Timeout,
     ToolCall,
@@ -26,20 +24,7 @@ from ask_daemon.integrations.base import (
 )
 from ask_daemon.integrations.calls import PATCH_TOOL
 from ask_daemon.integrations.folders import from_variable
-from ask_daemon.integrations.prompts import (
-    ASYNC,
-    REPORT_SECONDS,
-    WAITING,
-    call_key,
-    hook_output,
-    note_text,
-    questions_in,
-    read_call_end,
-    read_permission_request,
-)
-from ask_daemon.model.results import answer_lines
-
-QUESTION_TOOL = "request_user_input"
+from ask_daemon.integrations.prompts import ASYNC, REPORT_SECONDS, WAITING, read_call_end, read_permission_request
 
 
 def _folder(project: Path | None) -> Path:
@@ -47,26 +32,9 @@ def _folder(project: Path | None) -> Path:
 
 
 def _read_questions(event: Json) -> Prompt | None:
-    if event.get("tool_name") != QUESTION_TOOL or event.get("agent_id"):  # Codex refuses it to a subagent
-        return None
-    questions, given = questions_in(event), event["tool_input"]
-    # Codex goes on by itself after the first kind, and askd's history would keep the answer to the second.
-    if given.get("autoResolutionMs") or any(question.get("isSecret") for question in questions):
-        return None
+    from ask_daemon.integrations.codex_questions import read
 
-    def decide(result: Json) -> Json:
-        """A hook cannot give a call's result. It can refuse the call, and the model hears the reason."""
-        answers = [
-            {"id": question.get("id"), "answers": answer_lines(answer)}
-            | ({"note": note} if (note := note_text(answer, result)) else {})
-            for question, answer in zip(questions, result["answers"], strict=True)
-        ]
-        reason = f"The user has answered in askd, so go on with this: {json.dumps(answers, ensure_ascii=False)}"
-        return hook_output(event, {"permissionDecision": "deny", "permissionDecisionReason": reason})
-
-    shown = [{key: one[key] for key in ("header", "question", "options") if one.get(key)} for one in questions]
-    key = call_key(event, given)
-    return Prompt(Questions(shown), decide, hides_own_prompt=True, reports_waiting=True, call_key=key)
+    return read(event)
 
 
 def _read_permission_request(event: Json) -> Prompt | None:
@@ -148,7 +116,7 @@ def _listening(name: str, read: Callable[[Json], Report | None]) -> tuple[Hook, 
 
 _LONGEST_AT_AN_END = 3  # seconds; Codex warns of a longer timeout for these events
 _HOOKS = (
-    Hook("PreToolUse", _read_questions, f"^{QUESTION_TOOL}$", options=WAITING),
+    Hook("PreToolUse", _read_questions, "^request_user_input(_async)?$", options=WAITING),
     Hook("PermissionRequest", _read_followed_request, role="ask", options=WAITING),
     Hook("PermissionRequest", _read_permission_request, is_written=False),
     Hook("PostToolUse", _read_call_end, timeout=REPORT_SECONDS),

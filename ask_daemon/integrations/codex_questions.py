@@ -1,0 +1,50 @@
+"""Codex's own tools for asking. A hook cannot give a call's result, but it can refuse it, and the model hears why."""
+
+import json
+
+from ask_daemon.integrations.base import Json, Prompt, Questions
+from ask_daemon.integrations.prompts import call_key, hook_output, note_text, questions_in
+from ask_daemon.model.results import answer_lines
+
+BLOCKING_TOOL, ASYNC_TOOL = "request_user_input", "request_user_input_async"
+# After the second, a model may go on alone, or sleep for hours where no hook can wake it. So it is held, for a time.
+ASYNC_SECONDS = 600
+NO_ANSWER = (
+    "The user was asked in askd, and has not answered in time. That is not consent. If the question was optional, "
+    "go on and state your assumption. If you need the answer, use askd's ask_user, or end your turn with the question"
+)
+
+
+def read(event: Json) -> Prompt | None:
+    tool = event.get("tool_name")
+    if tool not in (BLOCKING_TOOL, ASYNC_TOOL) or event.get("agent_id"):
+        return None
+    questions, given = questions_in(event), event["tool_input"]
+    # Codex goes on by itself after the first kind, and askd's history would keep the answer to the second.
+    if given.get("autoResolutionMs") or any(question.get("isSecret") for question in questions):
+        return None
+    shown = [_as_asked(question) for question in questions]
+
+    def decide(result: Json) -> Json:
+        answers = [
+            {"question": question["question"], "answers": answer_lines(answer)}
+            | ({"note": note} if (note := note_text(answer, result)) else {})
+            for question, answer in zip(shown, result["answers"], strict=True)
+        ]
+        said = json.dumps(answers, ensure_ascii=False)
+        return _refusal(event, f"The user has answered in askd, so go on with this: {said}")
+
+    if tool == ASYNC_TOOL:
+        subject = Questions(shown, ASYNC_SECONDS)
+        return Prompt(subject, decide, hides_own_prompt=True, if_expired=_refusal(event, NO_ANSWER))
+    key = call_key(event, given)
+    return Prompt(Questions(shown), decide, hides_own_prompt=True, reports_waiting=True, call_key=key)
+
+
+def _as_asked(question: Json) -> Json:
+    more = {key: question[key] for key in ("header", "options") if question.get(key)}
+    return {"question": question.get("question") or question.get("title"), **more}
+
+
+def _refusal(event: Json, reason: str) -> Json:
+    return hook_output(event, {"permissionDecision": "deny", "permissionDecisionReason": reason})
