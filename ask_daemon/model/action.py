@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ask_daemon.model.base import Value
 
-Mode = Literal["default", "acceptEdits"]
+Mode = Literal["default", "acceptEdits", "previous"]  # the last is the one that the client had before it planned
 CallKind = Literal["command", "edit", "fetch", "mcp", "plan", "other"]
 Notice = Literal["leaves_sandbox", "background", "unknown_folder", "replaces_file", "unmatched", "every_occurrence"]
 

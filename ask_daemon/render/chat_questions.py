@@ -124,8 +124,9 @@ def _approval(drawing: Drawing, ask: Ask, offer: Offer | None) -> None:
         drawing.lines.append(Line(t("chat.drops_note"), "heading"))
     approve = Action("pick", "true", "default" if "default" in question.modes else None, terms=terms)
     drawing.row((t("form.approve"), approve), (t("form.reject"), Action("pick", "false")))
-    if "acceptEdits" in question.modes:
-        drawing.row((t("prompt.mode.acceptEdits"), approve._replace(mode="acceptEdits")))
+    for mode in question.modes:
+        if mode != "default":
+            drawing.row((t(f"prompt.mode.{mode}"), approve._replace(mode=mode)))
     if offer and reach:
         terms += repr((offer.rules, offer.project))
         for scope in offer.scopes:

@@ -44,9 +44,10 @@ def decisions(form: Form, t: Translator, scopes: Sequence[Scope] = ()) -> list[D
         return [Decision("1", t("prompt.allow_once"), True), reject, *rules]
     plain = Decision("1", t("prompt.mode.default"), True, "default")
     found = [plain if "default" in modes else Decision("1", t("form.approve"), True), reject]
-    return (
-        [*found, Decision("A", t("prompt.mode.acceptEdits"), True, "acceptEdits")] if "acceptEdits" in modes else found
-    )
+    others: dict[Mode, str] = {"acceptEdits": "A", "previous": "P"}
+    return found + [
+        Decision(key, t(f"prompt.mode.{mode}"), True, mode) for mode, key in others.items() if mode in modes
+    ]
 
 
 def decline_label(form: Form, client: str, t: Translator) -> str:

@@ -205,6 +205,13 @@ def test_an_approved_plan_takes_a_note_and_a_mode(askd):
         claude.heard("Keep the maps")
         claude.see("accept edits on")
 
+        claude.agent("idle")
+        claude.enter("/plan")
+        claude.see("plan mode on")
+        claude.enter("Plan more", Call("ExitPlanMode", {}))
+        askd.answer(askd.waiting("Tidy"), approved=True, mode="previous")
+        claude.see("accept edits on")
+
 
 def test_a_question_and_a_subagents_prompt_are_answered(askd, claude):
     options = [{"label": label, "description": label} for label in ("Oak", "Pine")]

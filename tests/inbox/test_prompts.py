@@ -165,13 +165,14 @@ def test_an_edit_and_a_note_go_with_an_approval_and_the_offer_follows_the_edit(d
     expect(page.locator(".locked")).to_contain_text("rm -rf tmp/cache")
 
 
-@pytest.mark.parametrize(("key", "mode"), [("1", "default"), ("a", "acceptEdits")])
-def test_approving_a_plan_chooses_the_mode(daemon, shop, open_page, key, mode):
+@pytest.mark.parametrize(("key", "modes"), [("1", ["default"]), ("a", ["acceptEdits"]), ("p", [])])
+def test_approving_a_plan_chooses_the_mode(daemon, shop, open_page, key, modes):
     hook, ask_id = HookedAgent(daemon, shop).ask(*PLAN)
     page = armed(open_page(daemon.link(ask_id)))
     expect(page.locator(".remember")).to_have_count(0)
     press(page, key, "Enter")
-    assert [change["mode"] for change in decision(hook)["updatedPermissions"]] == [mode]
+    told = decision(hook)
+    assert (told["behavior"], [change["mode"] for change in told.get("updatedPermissions", [])]) == ("allow", modes)
 
 
 def test_a_mode_must_have_been_offered(daemon, raise_prompt):

@@ -123,13 +123,14 @@ def _read_plan(event: Json) -> Prompt | None:
         note = note_text(result["answers"][0], result)
         approved = f"{plan.rstrip()}\n\n## The user's note on approving this plan\n\n{note}\n" if note else plan
         mode = result["answers"][0].get("mode")
-        switch = {"updatedPermissions": [{"type": "setMode", "mode": mode, "destination": "session"}]} if mode else {}
+        change = {"type": "setMode", "mode": mode, "destination": "session"}
+        switch = {} if mode in (None, "previous") else {"updatedPermissions": [change]}
         return permission_output(event, result, updatedInput=given | {"plan": approved}, **switch)
 
     return Prompt(
         ToolCall(PLAN_TOOL, given | {"plan": plan}),
         decide,
-        accepts=Accepts(note=True, modes=("default", "acceptEdits")),
+        accepts=Accepts(note=True, modes=("default", "acceptEdits", "previous")),
     )
 
 
