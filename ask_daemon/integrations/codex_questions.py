@@ -1,13 +1,14 @@
 """Codex's own tools for asking. A hook cannot give a call's result, but it can refuse it, and the model hears why."""
 
 import json
+import re
 
 from ask_daemon.integrations.base import Json, Prompt, Questions
 from ask_daemon.integrations.prompts import call_key, hook_output, note_text, questions_in
 from ask_daemon.model.results import answer_lines
 
-BLOCKING_TOOL, ASYNC_TOOL = "request_user_input", "request_user_input_async"
-# After the second, a model may go on alone, or sleep for hours where no hook can wake it. So it is held, for a time.
+BLOCKING_TOOL = "request_user_input"
+# After the others, a model may go on alone, or sleep for hours where no hook can wake it. So it is held, for a time.
 ASYNC_SECONDS = 600
 NO_ANSWER = (
     "The user was asked in askd, and has not answered in time. That is not consent. If the question was optional, "
@@ -16,10 +17,9 @@ NO_ANSWER = (
 
 
 def read(event: Json) -> Prompt | None:
-    tool = event.get("tool_name")
-    if tool not in (BLOCKING_TOOL, ASYNC_TOOL) or event.get("agent_id"):
+    if event.get("agent_id") or not (questions := _questions(event)):
         return None
-    questions, given = questions_in(event), event["tool_input"]
+    given = event["tool_input"]
     # Codex goes on by itself after the first kind, and askd's history would keep the answer to the second.
     if given.get("autoResolutionMs") or any(question.get("isSecret") for question in questions):
         return None
@@ -34,11 +34,20 @@ def read(event: Json) -> Prompt | None:
         said = json.dumps(answers, ensure_ascii=False)
         return _refusal(event, f"The user has answered in askd, so go on with this: {said}")
 
-    if tool == ASYNC_TOOL:
+    if event["tool_name"] != BLOCKING_TOOL:
         subject = Questions(shown, ASYNC_SECONDS)
         return Prompt(subject, decide, hides_own_prompt=True, if_expired=_refusal(event, NO_ANSWER))
     key = call_key(event, given)
     return Prompt(Questions(shown), decide, hides_own_prompt=True, reports_waiting=True, call_key=key)
+
+
+def _questions(event: Json) -> list[Json]:
+    match event.get("tool_name"), event.get("tool_input"):
+        case "request_user_input" | "request_user_input_async", _:
+            return questions_in(event)
+        case "send_message_to_user_async", {"message": str(message)} if re.search(r"\?(?![\w.=])|？", message):
+            return [{"question": message}]
+    return []
 
 
 def _as_asked(question: Json) -> Json:

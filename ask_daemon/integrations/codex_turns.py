@@ -10,18 +10,18 @@ PLAN_MODE = "*Codex leaves Plan mode only in its terminal. A reply from here goe
 
 
 def last_message(event: Json) -> str | None:
-    """With the plan that it proposed, and the questions that it asked without waiting, since the person last spoke."""
-    questions: list[str] = []
+    """With the plan that it proposed, and what it said or asked without waiting, since the person last spoke."""
+    asides: list[str] = []
     plan = None
     for entry in Transcript(str(event.get("transcript_path")), TAIL_BYTES).new_entries('"item_completed"'):
         with contextlib.suppress(LookupError, TypeError, AttributeError):
             item = entry["payload"]["item"]
             if item["type"] == "UserMessage" or entry["payload"]["turn_id"] != event.get("turn_id"):
-                questions, plan = [], None
+                asides, plan = [], None
             elif item["type"] == "Plan":
                 plan = item["text"].strip()
-            elif item.get("delivery") == "async" and item.get("questions"):
-                questions += [part["text"].strip() for part in item["content"]]
+            elif item.get("delivery") == "async":
+                asides += [part["text"].strip() for part in item["content"]]
     said = text_in(event, "last_assistant_message")
-    parts = dict.fromkeys(filter(None, (*questions, plan, said and said.strip(), plan and PLAN_MODE)))
-    return "\n\n".join(parts) if questions or plan else said
+    parts = dict.fromkeys(filter(None, (*asides, plan, said and said.strip(), plan and PLAN_MODE)))
+    return "\n\n".join(parts) if asides or plan else said

@@ -52,7 +52,9 @@ class Conversation(ScriptedModel):
 
     def _response_item(self, request):
         step = self._next(request["input"], "format" not in request.get("text", {}))  # a title has a format
-        if isinstance(step, Call) and step.tool.startswith("request_user_input"):  # no script can call these
+        if isinstance(step, Call) and step.tool.startswith(
+            ("request_user_input", "send_message_to_user")
+        ):  # no script can call these
             call = {"call_id": f"call_{uuid.uuid4().hex}", "name": step.tool, "arguments": json.dumps(step.arguments)}
             return {"type": "function_call", **call}
         if isinstance(step, Call):

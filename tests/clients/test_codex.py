@@ -109,7 +109,10 @@ def test_a_note_goes_with_an_approval_and_a_prompt_can_be_handed_back(askd, code
 
 def test_its_own_questions_and_its_plan_reach_the_inbox(askd, codex):
     passing = Call("request_user_input_async", {"questions": [{"title": "Any deadline?"}]})
-    codex.enter("Go on", passing, passing, "I began.")
+    blocker = Call("send_message_to_user_async", {"message": "Staging is down. Use production?"})
+    codex.enter("Go on", blocker, passing, passing, "I began.")
+    askd.answer(askd.waiting(), freeText="Never that")
+    codex.heard("Never that")
     askd.answer(askd.waiting(), freeText="By Friday")
     codex.heard("By Friday")
     askd.owner("POST", f"/api/v1/asks/{askd.waiting()}/decline", {})

@@ -64,8 +64,18 @@ def test_a_question_that_does_not_block_or_is_secret_is_left_to_it(given):
     assert load("codex").hooks.read(CALL | {"hook_event_name": "PreToolUse", "tool_input": given}) is None
 
 
+@pytest.mark.parametrize(
+    ("message", "is_asked"),
+    [("It is down. **Use production?**", True), ("用生产环境吗？好", True), ("Half done; see /jobs?id=7.", False)],
+)
+def test_a_message_in_passing_is_asked_only_if_it_holds_a_question(message, is_asked):
+    call = {"tool_name": "send_message_to_user_async", "tool_input": {"message": message}}
+    step = load("codex").hooks.read(CALL | call | {"hook_event_name": "PreToolUse"})
+    assert (step and step.subject) == (([{"question": message}], 600) if is_asked else None)
+
+
 PLAN, TYPED = {"type": "Plan", "text": "# Tax\n"}, {"type": "UserMessage"}
-ASKED = {"type": "AgentMessage", "delivery": "async", "questions": [{}], "content": [{"text": "Currency?\n- EUR"}]}
+ASKED = {"type": "AgentMessage", "delivery": "async", "content": [{"text": "Currency?\n- EUR"}]}
 
 
 @pytest.mark.parametrize(

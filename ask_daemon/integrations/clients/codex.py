@@ -116,7 +116,7 @@ def _listening(name: str, read: Callable[[Json], Report | None]) -> tuple[Hook, 
 
 _LONGEST_AT_AN_END = 3  # seconds; Codex warns of a longer timeout for these events
 _HOOKS = (
-    Hook("PreToolUse", _read_questions, "^request_user_input(_async)?$", options=WAITING),
+    Hook("PreToolUse", _read_questions, "^(request_user_input(_async)?|send_message_to_user_async)$", options=WAITING),
     Hook("PermissionRequest", _read_followed_request, role="ask", options=WAITING),
     Hook("PermissionRequest", _read_permission_request, is_written=False),
     Hook("PostToolUse", _read_call_end, timeout=REPORT_SECONDS),
