@@ -299,6 +299,13 @@ def test_a_prompt_that_was_answered_in_the_client_makes_way_in_a_tab_with_the_fo
     assert answer(daemon, second)["approved"] is False
 
 
+def test_a_prompt_that_nobody_waits_for_promises_no_later_delivery(daemon, shop, open_page):
+    agent = FakeAgent(daemon, "gone", folder=str(shop))
+    ask_id = agent.post("/api/v1/prompts", request_for(shop, "make").model_dump(), keepsId=False)["id"]
+    page = open_page(daemon.link(ask_id))
+    expect(page.locator(".banner.nobody")).to_contain_text("may not reach it")
+
+
 def test_a_second_tap_on_remove_spares_the_next_rule(daemon, raise_prompt, open_page):
     for command in ("make a", "make b"):
         body = {"answers": [{"id": "q1", "approved": True}], "remember": {"scope": "project"}}
