@@ -71,6 +71,32 @@ def test_the_home_page_lists_agents_live_and_a_reply_takes_only_keys(askd, remot
     expect(page.locator(".agent-ask")).to_contain_text("Which remote?")
 
 
+def test_shortcuts_work_between_replies_and_typing_that_runs_on_sets_off_none(askd, open_page):
+    askd.start()
+    agents = {name: FakeAgent(askd, name).report("working", prompt=name, takesMessages=True) for name in ("A", "B")}
+    page = open_page(askd.link())
+    expect(page.locator(".overview .agent-row")).to_have_count(2)
+    for name in agents:
+        page.wait_for_selector("[data-armed]")
+        page.keyboard.press("g")
+        expect(page.locator(".agent-page h1")).to_have_text(name)
+        page.keyboard.type(f"rYes, {name}")
+        page.keyboard.press("Control+Enter")
+        expect(page.locator("[data-status] .user-text")).to_have_text(f"Yes, {name}")
+        expect(page.locator("main")).to_be_focused()
+
+    page.keyboard.type("rMore")
+    page.wait_for_selector("[data-armed]")
+    page.clock.install()
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 60)  # so that a slow machine makes no pause in the typing
+    page.keyboard.press("Control+Enter")
+    page.keyboard.type("great, just ship")
+    expect(page.locator("[data-status]")).to_have_count(2)
+    expect(page.locator(".agent-page h1")).to_have_text("B")
+    expect(page.get_by_label("Reply")).to_have_value("")
+    assert [agent.listen()["messages"] for agent in agents.values()] == [["Yes, A"], ["Yes, B", "More"]]
+
+
 def test_enter_opens_an_ask_that_comes_while_the_reply_box_is_empty(askd, open_page):
     agent = FakeAgent(askd.start(), "a", "codex").report("working", takesMessages=True)
     page = open_agent(askd, open_page, agent)

@@ -4,8 +4,9 @@ import { setPageTitle } from "./attention.js";
 import { showTimes } from "./clock.js";
 import { fetchText, ignoreOfflineOrGone, request } from "./connection.js";
 import { all, closest, coalesced, isTextBox, maybe, one, parse, reconcile } from "./dom.js";
-import { errorMessage } from "./feedback.js";
-import { expectStrayKeys, isArmed } from "./key-guard.js";
+import { errorMessage, toast } from "./feedback.js";
+import { t } from "./i18n.js";
+import { disarm, expectStrayKeys, isArmed, isStray } from "./key-guard.js";
 import { addStyles } from "./lazy.js";
 import { refreshList } from "./list.js";
 import { currentView } from "./router.js";
@@ -20,6 +21,7 @@ export async function openAgent(id) {
 class AgentView {
   #wasRepliedHere = false;
   #isSending = false;
+  #wasTypedAt = false;
 
   /** @param {string} id @param {HTMLElement} element */
   constructor(id, element) {
@@ -68,6 +70,7 @@ class AgentView {
     if (key === "Enter" && hasModifier && this.renaming.hidden) this.#send();
     else if (key === "Escape" && !this.renaming.hidden) this.#showRenaming(false);
     else if (hasModifier || event.altKey || (isTextBox(event.target) && !isEnterInEmptyBox)) return false;
+    else if (this.#isEarlyTyping(key)) return true;
     else if (key === "Enter" && !closest(event, "a, button, summary")) {
       if (isArmed()) maybe(this.element, ".agent-ask")?.click();
       this.box.focus();
@@ -75,6 +78,18 @@ class AgentView {
     else if (key === "e" && isArmed()) this.#showRenaming(true);
     else if (key === "t" && isArmed()) this.#jump();
     else return false;
+    return true;
+  }
+
+  /** Until the page is armed, an R, J or K inside a word must not open the box or another page. @param {string} key */
+  #isEarlyTyping(key) {
+    if (isArmed()) this.#wasTypedAt = false;
+    if (isArmed() || !/^\S$/u.test(key) || (!this.#wasTypedAt && "rjk?".includes(key))) return false;
+    if (this.#wasTypedAt) {
+      expectStrayKeys();
+      toast(t("page.typing"));
+    }
+    this.#wasTypedAt = true;
     return true;
   }
 
@@ -114,6 +129,10 @@ class AgentView {
     if (!this.box.value.trim()) return this.box.focus();
     const draft = this.#saveDraft();
     this.#isSending = true;
+    // Now, and not once it is stored, or the next shortcut could still land in the box.
+    this.element.parentElement?.focus({ preventScroll: true });
+    this.#wasTypedAt = false;
+    disarm();
     const wasStored = await this.#attempt("#reply-error", "POST", "/messages", draft);
     this.#isSending = false;
     if (!wasStored) return;
@@ -177,6 +196,6 @@ class AgentView {
 // A character that no shortcut has taken starts a reply, or the rest of its word would be taken for shortcuts.
 addEventListener("keydown", (event) => {
   const [view, isTaken] = [currentView(), event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey];
-  if (view instanceof AgentView && isArmed() && !isTaken && /^\S$/u.test(event.key) && !isTextBox(event.target))
-    view.box.focus();
+  if (!(view instanceof AgentView) || isTaken || isTextBox(event.target)) return;
+  if (isArmed() && /^\S$/u.test(event.key) && !isStray(event)) view.box.focus();
 });

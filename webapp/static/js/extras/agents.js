@@ -23,7 +23,7 @@ export async function press(key) {
   } else {
     const paths = agentRows().map((row) => row.getAttribute("href"));
     const path = (currentView()?.askId && agentPath()) || paths[(paths.indexOf(location.pathname) + 1) % paths.length];
-    if (path) navigate(path);
+    if (path) navigate(path, { browsing: true });
   }
 }
 
