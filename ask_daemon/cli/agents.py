@@ -74,6 +74,8 @@ def tell(name: str, words: tuple[str, ...]) -> None:
         message = next((each for each in messages if each["id"] == message["id"]), message)
     if message["status"] == "failed":
         raise Conflict(f"The message was not delivered. {message['error']}")
+    if message["status"] == "withdrawn":
+        raise Conflict("The message was withdrawn.")
     if message["status"] == "delivered":
         say(f"Delivered to {entry_label(agent)}")
     elif message["status"] == "taken":

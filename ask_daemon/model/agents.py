@@ -151,5 +151,5 @@ class AgentMessage:
     agent_id: str
     text: str
     created_at: float
-    status: Literal["queued", "taken", "delivered", "failed"]
+    status: Literal["queued", "taken", "delivered", "failed", "withdrawn"]
     error: str | None = None

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import secrets
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ask_daemon.model import limits
 from ask_daemon.model.agents import AgentMessage, AgentRecord, AgentState, AgentStatus, NoReply
@@ -92,6 +92,19 @@ class AgentMessages:
         self._table.add(message, key or None)
         self._events.publish(AgentChanged(agent_id))
         return message
+
+    def withdraw(self, agent_id: str, message_id: str) -> AgentMessage:
+        message = self._table.get(agent_id, message_id)
+        if message is None:
+            raise NotFound("This agent has no message with this id.")
+        if message.status == "failed":
+            raise Conflict("This message was not delivered, so there is nothing to withdraw.")
+        if message.status in ("taken", "delivered"):
+            raise Conflict("It is too late to withdraw this message: it has been handed to the agent.")
+        if message.status == "queued":
+            self._table.withdraw(message)
+            self._events.publish(AgentChanged(agent_id))
+        return replace(message, status="withdrawn")
 
     async def listen(
         self, agent_id: str, listener_id: str, seconds: float, *, holds_turn: bool, when_idle: bool = False

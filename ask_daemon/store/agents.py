@@ -68,6 +68,9 @@ class AgentMessageTable:
         """The latest, oldest first."""
         return self._select("agent_id = ? ORDER BY rowid DESC LIMIT ?", agent_id, limit)[::-1]
 
+    def get(self, agent_id: str, message_id: str) -> AgentMessage | None:
+        return next(iter(self._select("agent_id = ? AND id = ?", agent_id, message_id)), None)
+
     def by_key(self, agent_id: str, key: str) -> AgentMessage | None:
         return next(iter(self._select("agent_id = ? AND key = ?", agent_id, key)), None)
 
@@ -76,6 +79,10 @@ class AgentMessageTable:
             "INSERT INTO agent_messages (id, agent_id, text, created_at, status, key) VALUES (?, ?, ?, ?, ?, ?)",
             *(message.id, message.agent_id, message.text, message.created_at, message.status, key),
         )
+
+    def withdraw(self, message: AgentMessage) -> None:
+        sql = "UPDATE agent_messages SET status = 'withdrawn' WHERE agent_id = ? AND id = ?"
+        self.database.write(sql, message.agent_id, message.id)
 
     def take(self, agent_id: str, listener: str) -> bool:
         """Whether any was queued."""

@@ -121,6 +121,7 @@ def details(agent: Entry, t: Translator) -> RenderableType:
             "delivered": t("agent.delivered"),
             "queued": t("agent.queued" if state == "idle" else "agent.queued_in_turn"),
             "taken": t("agent.taken"),
+            "withdrawn": t("agent.withdrawn"),
         }[message["status"]]
         heading = plain(f"{t('terminal.you')} · {status}", "bold red" if message["status"] == "failed" else "bold cyan")
         parts.append(Group(heading, Hanging("│ ", plain(message["text"]), "cyan", "│ ")))

@@ -129,6 +129,12 @@ async def send(request: web.Request, daemon: Daemon) -> web.Response:
     return web.json_response(_message_entry(message), status=201)
 
 
+@routes.add("POST", "/api/v1/agents/{id}/messages/{message}/withdraw", Role.OWNER)
+async def withdraw(request: web.Request, daemon: Daemon) -> web.Response:
+    message = daemon.agent_messages.withdraw(request.match_info["id"], request.match_info["message"])
+    return web.json_response(_message_entry(message))
+
+
 @routes.add("POST", "/api/v1/agents/{id}/jump", Role.OWNER)
 async def jump_to(request: web.Request, daemon: Daemon) -> web.Response:
     await asyncio.to_thread(jump.jump, daemon.agents.get(request.match_info["id"]), daemon.desktop.environ)

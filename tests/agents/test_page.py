@@ -133,6 +133,30 @@ def test_a_reply_whose_answer_was_lost_is_sent_once_and_a_failed_one_is_kept(ask
     expect(page.get_by_label("Reply")).to_have_value("Go on")
 
 
+def test_a_reply_can_be_withdrawn_until_it_is_taken(askd, open_page):
+    agent = FakeAgent(askd.start(), "a", "codex").report("working", takesMessages=True)
+    first = agent.tell("Drop it").json["id"]
+    page = open_agent(askd, open_page, agent)
+    box, withdraw = page.get_by_label("Reply"), page.get_by_role("button", name="Withdraw")
+    withdraw.click()
+    expect(box).to_have_value("Drop it")
+    expect(page.locator("[data-status]")).to_contain_text("Withdrawn")
+    path = f"/api/v1/agents/{agent.id}/messages"
+    assert [askd.owner("POST", f"{path}/{one}/withdraw", {}).status for one in (first, "unknown")] == [200, 404]
+    agent.tell("Drop that too")
+    withdraw.click()
+    expect(page.locator("[data-status=withdrawn]")).to_have_count(2)
+    expect(box).to_have_value("Drop it")
+
+    last = agent.tell("Keep it").json["id"]
+    taken = []
+    page.route("**/withdraw", lambda route: (taken.extend(agent.listen()["messages"]), route.continue_()))
+    withdraw.click()
+    expect(page.locator("#reply-error")).to_contain_text("too late")
+    expect(withdraw).to_have_count(0)
+    assert (taken, askd.owner("POST", f"{path}/{last}/withdraw", {}).status) == (["Keep it"], 409)
+
+
 def test_the_page_says_when_a_message_is_marked_and_renames_and_switches_away(askd, open_page):
     agent = FakeAgent(askd.start(), "a").report("working", prompt="Fix login", takesMessages=True)
     page = open_agent(askd, open_page, agent)

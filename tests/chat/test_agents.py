@@ -98,6 +98,18 @@ def test_agents_are_listed_and_can_be_written_to(askd, phone):
     agent.report("ended")
 
 
+def test_a_reply_that_is_withdrawn_says_so(askd, phone):
+    agent = new_agent(askd, prompt="Sort the shelf", takesMessages=True)
+    phone.command("agents")
+    listing = phone.shown("Sort the shelf")
+    phone.tap(listing, next(label for label in listing.buttons if "Sort the shelf" in label))
+    phone.say("By colour", phone.shown("Last message", "Sort the shelf"))
+    phone.shown("You: By colour", "Queued")
+    askd.owner("POST", f"/api/v1/agents/{agent.id}/messages/{agent.shown['messages'][0]['id']}/withdraw", {})
+    phone.shown("You: By colour", "Withdrawn")
+    agent.report("ended")
+
+
 def test_only_a_reply_that_woke_its_agent_is_said_to_be_marked(askd, phone):
     phone.command("away")
     phone.shown("Away is on")

@@ -22,7 +22,9 @@ async def agent_page(request: web.Request, daemon: Daemon) -> web.StreamResponse
     record, messages = status.record, daemon.agent_messages.of(status.record.id)
     if status.state is AgentState.IDLE:  # below its last message, an earlier reply would read as the answer to that
         messages = [
-            one for one in messages if one.status != "delivered" and (one.status != "failed" or one == messages[-1])
+            one
+            for one in messages
+            if one.status in ("queued", "taken") or (one.status != "delivered" and one == messages[-1])
         ]
     ask_ids = [ask_id for ask_id, agent_id, _ in daemon.agents.open_asks() if agent_id == record.id]
     return await html_response(

@@ -145,6 +145,24 @@ class AgentView {
     this.element.parentElement?.scrollTo(0, this.element.scrollHeight);
   }
 
+  /** @param {HTMLElement} message */
+  async #withdraw(message) {
+    const id = message.dataset.message;
+    const tooLate = one(message, "[data-too-late]").dataset.tooLate ?? "";
+    const wasWithdrawn = await this.#attempt("#reply-error", "POST", `/messages/${id}/withdraw`, {});
+    if (wasWithdrawn) {
+      store(`reply.${this.agentId}`, null); // its key would name the withdrawn message
+      this.box.value ||= one(message, ".user-text").textContent ?? "";
+      this.#saveDraft();
+      this.#showReplyBox();
+      this.box.focus();
+    }
+    await this.#refresh();
+    // The daemon's reason is in English.
+    if (!wasWithdrawn && maybe(this.element, `[data-message="${id}"]:is([data-status=taken], [data-status=delivered])`))
+      one(this.element, "#reply-error").textContent = tooLate;
+  }
+
   #jump() {
     this.#attempt("#agent-error", "POST", "/jump", {});
   }
@@ -182,10 +200,12 @@ class AgentView {
   /** @param {MouseEvent} event */
   #onClick(event) {
     const action = closest(event, "[data-action]")?.dataset.action;
+    const message = closest(event, "[data-message]");
     if (action === "jump") this.#jump();
+    else if (action === "withdraw" && message) this.#withdraw(message);
     else if (action === "rename") this.#showRenaming(true);
     else if (action === "reuse") {
-      const text = closest(event, "[data-status]")?.querySelector(".user-text")?.textContent;
+      const text = message?.querySelector(".user-text")?.textContent;
       this.box.value = [this.box.value.trimEnd(), text].filter(Boolean).join("\n");
       this.#saveDraft();
       this.box.focus();
