@@ -22,7 +22,7 @@ class Stopped(Unreachable):
 
 
 class Link:
-    def __init__(self, client: str, origin: Origin, url: str | None, token: str | None) -> None:
+    def __init__(self, client: str, origin: Origin, url: str | None, token: str | None, cwd: str = "") -> None:
         self.origin, self.is_local = origin, not url
         self.introduction: Json = {
             "name": client,
@@ -32,6 +32,8 @@ class Link:
             "folder": project.folder(),
             "branch": project.branch(),
         }
+        if cwd and project.is_other_worktree(cwd):  # the client still names the one in which its session began
+            self.introduction |= {"branch": project.branch(cwd), "inOtherWorktree": True}
         self._connection = Connection(url.rstrip("/"), token) if url else None
 
     def clone(self) -> "Link":
@@ -41,6 +43,10 @@ class Link:
         other = copy.copy(self)
         other._connection = self._connection and self._connection.clone()
         return other
+
+    def forget_branch(self) -> None:
+        """For a hook that lives on, and would undo what later hooks have said."""
+        self.introduction = self.introduction | {"keepsBranch": True}
 
     def start_daemon(self) -> None:
         """Unless the person has stopped it."""

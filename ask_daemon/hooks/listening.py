@@ -121,6 +121,7 @@ class _Listening:
         while self._unsent:
             self._link.report(self._unsent[0])
             self._unsent.popleft()
+            self._link.forget_branch()
         return {}
 
     def _next_reply(self, left: float) -> Json | None:

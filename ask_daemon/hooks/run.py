@@ -86,7 +86,7 @@ def _with_daemon(
 
     root, origin = project_root(hooks), (step.origin if isinstance(step, Listener) else None) or hooks.origin(event)
     with contextlib.chdir(root) if root else contextlib.nullcontext():  # an agent is filed under its project
-        link = Link(name, origin, url, token)
+        link = Link(name, origin, url, token, cwd)
     try:
         if not isinstance(step, Prompt):
             return _follow(link, step, hooks.always_waits, timeout) if origin.session else 0

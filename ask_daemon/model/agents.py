@@ -60,6 +60,7 @@ class AgentRecord(Value):
     project: str | None = None
     path: str | None = None
     branch: str | None = None
+    in_other_worktree: bool = False  # than `path`, and `branch` is that one's
     given_title: str | None = None  # by the person
     client_title: str | None = None
     first_prompt: str | None = None

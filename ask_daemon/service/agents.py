@@ -35,6 +35,8 @@ class Sighting:
     client_pid: int | None = None
     shim: str | None = None
     shim_pid: int | None = None
+    in_other_worktree: bool = False
+    keeps_branch: bool = False
 
 
 def _key(scope: str, host: str | None, client: str, session: str | None, shim: str | None) -> str:
@@ -209,7 +211,9 @@ class Agents:
             if sighting.is_local and (watched := sighting.shim_pid or pid):
                 changes["process"] = _watched(watched)
         if agent.path and not (sighting.shim and record.session and record.path):
-            changes |= {"project": agent.project, "path": agent.path, "branch": agent.branch}
+            changes |= {"project": agent.project, "path": agent.path}
+            if not (sighting.keeps_branch and record.path):
+                changes |= {"branch": agent.branch, "in_other_worktree": sighting.in_other_worktree}
         return record.model_copy(update=changes)
 
     def _save(self, record: AgentRecord) -> AgentRecord:

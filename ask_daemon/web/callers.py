@@ -24,6 +24,8 @@ class Introduction(Value):
     name: str | None = None
     folder: str | None = None
     branch: str | None = None
+    in_other_worktree: bool = False  # than `folder`, and `branch` is that one's
+    keeps_branch: bool = False  # `branch` was read long ago
     host: str | None = None
     session: str | None = Field(None, max_length=200)  # the client's id for the conversation
     client_pid: int | None = Field(None, gt=0, lt=2**31)  # of the client, or of a shell that it has started
@@ -55,14 +57,23 @@ def sighting_of(client: str, agent: Agent, introduction: Introduction, credentia
     known = integrations.find(client)
     agent = agent.model_copy(update={"name": known.name if known else shorten(client, 80)})
     is_local = credential is Credential.LOCAL_AGENT
-    return Sighting(agent, scope, is_local, introduction.session, introduction.client_pid)
+    return Sighting(
+        agent,
+        scope,
+        is_local,
+        introduction.session,
+        introduction.client_pid,
+        in_other_worktree=introduction.in_other_worktree,
+        keeps_branch=introduction.keeps_branch,
+    )
 
 
 def identified(agent: Agent, sighting: Sighting | None, daemon: Daemon) -> Agent:
     if sighting is None:
         return agent
     record = daemon.agents.identify(sighting)
-    return agent.model_copy(update={"id": record.id, "title": record.title})
+    branch = record.branch if record.in_other_worktree else agent.branch  # a shim stays where it was started
+    return agent.model_copy(update={"id": record.id, "title": record.title, "branch": branch})
 
 
 def _introduction(request: web.Request) -> Introduction:

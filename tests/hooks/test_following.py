@@ -71,6 +71,28 @@ def test_a_listener_follows_the_status_and_wakes_the_agent_only_when_idle(shared
     claude.agent(id=agent["id"], state="working")
 
 
+def test_the_branch_follows_the_agent_into_a_worktree_of_its_repository(askd):
+    shop = askd.start().project
+    feat, other, entry = shop / ".claude/worktrees/feat", shop / "vendor", shop / ".git/worktrees/feat"
+    for git, branch in ((shop / ".git", "main"), (entry, "feat"), (other / ".git", "theirs")):
+        git.mkdir(parents=True, exist_ok=True)
+        (git / "HEAD").write_text(f"ref: refs/heads/{branch}\n")
+    (entry / "commondir").write_text("../..\n")
+    feat.mkdir(parents=True)
+    (feat / ".git").write_text(f"gitdir: {entry}\n")
+    claude = Claude(askd, CLAUDE_PROJECT_DIR=str(shop))
+    claude.begin("UserPromptSubmit", "listen", prompt="Add rates", cwd=str(other))
+    assert claude.agent(title="Add rates")["branch"] == "main"
+
+    hook = claude.begin("PermissionRequest", cwd=str(feat), **CALL)
+    asked = askd.waiting()
+    assert askd.details(asked)["agent"].items() >= {"project": shop.name, "branch": "feat"}.items()
+    askd.answer(asked, approved=True)
+    hook.communicate(timeout=PATIENCE)
+    claude.set_status("idle")  # which the listener reports, from before the move
+    assert claude.agent(state="idle")["branch"] == "feat"
+
+
 def test_it_is_waiting_while_a_dialog_is_up_though_another_prompt_is_answered(shared):
     claude = Claude(shared)
     claude.set_status("waiting")
