@@ -36,6 +36,7 @@ class Query:
     decision: Decision | None = None  # one rejection makes an ask rejected
     hide_allowed: bool = False  # leave out the calls that rules allowed
     only_allowed: bool = False
+    agent_names: tuple[str, ...] = ()  # those that `agent` is stored under, if not just its own
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,8 @@ def _selection(query: Query) -> tuple[str, str, list[object]]:
     terms = search.conditions(query.text)
     filters = {
         "project = ?": query.project,
-        "agent_name = ?": query.agent,
+        "agent_name = ?": None if query.agent_names else query.agent,
+        "+agent_name IN (SELECT value FROM json_each(?))": json.dumps(query.agent_names) if query.agent_names else None,
         "status = ?": query.status,
         "by_rule = ?": query.only_allowed or None,
         "settled_at < ?": query.settled_before,

@@ -41,6 +41,15 @@ def test_search_filter_open_and_come_back(daemon, open_page):
     expect(page.get_by_text("Nothing matches.")).to_be_visible()
 
 
+def test_a_client_with_two_names_is_one_filter(daemon, open_page):
+    for name in ("codex", "codex-mcp-client", "cursor"):
+        settle(daemon, f"From {name}?", "Yes", name=name)
+    page = open_history(daemon, open_page)
+    expect(page.locator("select[name=agent] option", has_text="Codex")).to_have_count(1)
+    page.locator("select[name=agent]").select_option(label="Codex")
+    expect(page.locator(".record .title")).to_have_text(["From codex-mcp-client?", "From codex?"])
+
+
 def test_a_row_shows_its_answer_in_short(daemon, open_page):
     said = [{"selected": ["SQLite"]}, {"selected": ["Lint", "Tests"]}, {"freeText": "<b>a\nb"}, {"value": 4}]
     said += [{"value": False}, {"approved": True}]
