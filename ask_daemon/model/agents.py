@@ -154,3 +154,9 @@ class AgentMessage:
     created_at: float
     status: Literal["queued", "taken", "delivered", "failed", "withdrawn"]
     error: str | None = None
+    into_held_turn: bool = False
+
+    @property
+    def woke_agent(self) -> bool:
+        """Whether it was delivered by starting a turn, and not by continuing a held one."""
+        return self.status == "delivered" and not self.into_held_turn

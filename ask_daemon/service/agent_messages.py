@@ -55,7 +55,6 @@ class AgentMessages:
         self._presence, self._tasks, self._clock = presence, tasks, asks.clock
         self._listeners: dict[str, _Listener] = {}  # an agent has one: the latest to arrive
         self._holders: dict[str, _Listener] = {}  # and one that holds its turn, which goes first
-        self._taken_held: defaultdict[str, set[str]] = defaultdict(set)  # each agent's messages that a holder took
         self._started_at = self._clock()
         events.subscribe_in_transaction(AgentEnded, lambda event: table.fail_queued(event.agent_id))
         events.subscribe(AgentChanged, self._on_agent)
@@ -73,10 +72,6 @@ class AgentMessages:
 
     def of(self, agent_id: str, limit: int = 20) -> list[AgentMessage]:
         return self._table.of(agent_id, limit)
-
-    def woke(self, message: AgentMessage) -> bool:
-        """Whether it was delivered by starting a turn, and not by continuing a held one."""
-        return message.status == "delivered" and message.id not in self._taken_held.get(message.agent_id, ())
 
     def send(self, agent_id: str, text: str, key: str | None = None) -> AgentMessage:
         record = self._agents.get(agent_id)
@@ -123,10 +118,8 @@ class AgentMessages:
                 async with asyncio.timeout(seconds):
                     while listeners.get(agent_id) is listener and not (record := self._agents.get(agent_id)).has_ended:
                         may_take = holds_turn or not when_idle or self._may_wake(record, listener)
-                        if may_take and self._table.take(agent_id, listener_id):
+                        if may_take and self._table.take(agent_id, listener_id, holds_turn):
                             taken = self._table.taken_by(agent_id, listener_id)
-                            if holds_turn:
-                                self._taken_held[agent_id].update(message.id for message in taken)
                             self._events.publish(AgentChanged(agent_id))
                             return taken
                         if holds_turn and (not self._presence.away or record.state is AgentState.WORKING):
@@ -212,7 +205,6 @@ class AgentMessages:
             listener.woken.set()
         if isinstance(event, AgentEnded):
             self._holders.pop(event.agent_id, None)
-            self._taken_held.pop(event.agent_id, None)
             self._listeners.pop(event.agent_id, None)
         elif not listeners and not isinstance(event, ListenerLost):
             self._tell_if_deaf_later(event.agent_id)

@@ -5,7 +5,7 @@ import sqlite3
 from ask_daemon.model.agents import AgentMessage, AgentRecord
 from ask_daemon.store.database import Database
 
-_MESSAGES = "SELECT id, agent_id, text, created_at, status, error FROM agent_messages"
+_MESSAGES = "SELECT id, agent_id, text, created_at, status, error, into_held_turn FROM agent_messages"
 
 
 class AgentTable:
@@ -84,10 +84,11 @@ class AgentMessageTable:
         sql = "UPDATE agent_messages SET status = 'withdrawn' WHERE agent_id = ? AND id = ?"
         self.database.write(sql, message.agent_id, message.id)
 
-    def take(self, agent_id: str, listener: str) -> bool:
+    def take(self, agent_id: str, listener: str, holds_turn: bool) -> bool:
         """Whether any was queued."""
-        sql = "UPDATE agent_messages SET status = 'taken', listener = ? WHERE agent_id = ? AND status = 'queued'"
-        return bool(self.database.write(sql, listener, agent_id))
+        sql = """UPDATE agent_messages SET status = 'taken', listener = ?, into_held_turn = ?
+                 WHERE agent_id = ? AND status = 'queued'"""
+        return bool(self.database.write(sql, listener, holds_turn, agent_id))
 
     def taken_by(self, agent_id: str, listener: str) -> list[AgentMessage]:
         return self._select("agent_id = ? AND status = 'taken' AND listener = ? ORDER BY rowid", agent_id, listener)

@@ -320,4 +320,8 @@ MIGRATIONS = (
     ALTER TABLE asks ADD COLUMN credential TEXT NOT NULL DEFAULT 'agent';
     ALTER TABLE asks ADD COLUMN token_name TEXT;
     """,
+    # 15: whether a message to an agent continued a held turn
+    """
+    ALTER TABLE agent_messages ADD COLUMN into_held_turn INTEGER NOT NULL DEFAULT 0;
+    """,
 )

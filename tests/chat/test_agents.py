@@ -120,6 +120,10 @@ def test_only_a_reply_that_woke_its_agent_is_said_to_be_marked(askd, phone):
         assert agent.listen(question, wait=30, holdsTurn=is_held)["messages"] == ["Do"]
         agent.receipt(question)
         assert ("not your input" in phone.shown(question, "Delivered").text) is not is_held
-    agent.report("ended")
+    agent.finish("Ship it?")
+    phone.say("Ship", phone.shown("Ship it?"))
+    assert agent.listen("last", wait=30, holdsTurn=True)["messages"] == ["Ship"]
+    agent.report("ended").receipt("last")  # the post is drawn again after the agent has gone
+    assert "not your input" not in phone.shown("Ship it?", "Delivered").text
     phone.command("back")
     until(lambda: not is_away(askd))

@@ -45,7 +45,7 @@ class Posts:
             status = services.agent_messages.status(post.agent_id or "")
             told = next((each for each in services.agent_messages.of(status.record.id) if each.id == post.told), None)
             client = integrations.find(status.record.client)
-            was_marked = client and client.marks_messages and told and services.agent_messages.woke(told)
+            was_marked = client and client.marks_messages and told and told.woke_agent
             draw_turn(drawing, status, told, bool(was_marked))
         elif post.kind == "agents":
             draw_agents(drawing, services.agent_messages.statuses())
