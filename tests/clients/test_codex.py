@@ -37,7 +37,7 @@ def test_its_state_never_sticks_and_a_reply_reaches_the_model(askd, codex):
     codex.agent("idle")
 
     codex.enter("Try this", Refusal("No credit"))
-    until(lambda: "No credit" in codex.agent("idle")["lastMessage"], "the error")
+    until(lambda: "No credit" in (codex.agent("idle")["lastMessage"] or ""), "the error")
 
     askd.await_successor(askd.kill())
     codex.tell("After the crash")
