@@ -51,6 +51,7 @@ class Agents:
         self._live = {record.id: record for record in table.live()}
         self._connections: Counter[str] = Counter()
         self._shims: dict[str, Sighting] = {}  # those that are connected
+        self._has_own_dialog: set[str] = set()  # agents that were handed a prompt back, and still wait for it
         self._vouched_until = dict.fromkeys(self._live, clock() + RETURN_SECONDS)
         self._alarm = Alarm(self.sweep)
         self.start, self.stop = self._alarm.start, self._alarm.stop
@@ -228,6 +229,8 @@ class Agents:
                 self._vouch(record.id)
                 self._alarm.ring_within(CHECK_SECONDS)
 
+        if record.has_ended or (before and before.state is not record.state and record.state is not AgentState.WAITING):
+            self._has_own_dialog.discard(record.id)
         if record == before:
             remember()
             return record
@@ -242,7 +245,12 @@ class Agents:
     def _on_settled(self, event: AskSettled) -> None:
         """A client may also report the prompt that it has put to askd, and does not report its end."""
         record = self._live.get(event.ask.agent.id or "")
-        if record and record.state is AgentState.WAITING and event.ask.status is Status.ANSWERED:
+        if not record:
+            return
+        if event.ask.status is Status.DECLINED and event.ask.form.hands_back:
+            self._has_own_dialog.add(record.id)
+        is_unblocked = event.ask.status is Status.ANSWERED and record.id not in self._has_own_dialog
+        if record.state is AgentState.WAITING and is_unblocked:
             self.set_state(record.id, AgentState.WORKING)
 
 

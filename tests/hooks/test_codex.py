@@ -7,6 +7,7 @@ import pytest
 from ask_daemon.integrations import load
 from ask_daemon.integrations.codex_turns import PLAN_MODE
 from tests.support.agents import listed
+from tests.support.prompts import HookedAgent, bash, decision
 from tests.support.waiting import PATIENCE, until
 
 OPTIONS = [{"label": "Half up (Recommended)", "description": "Usual"}, {"label": "Even", "description": "Fairer"}]
@@ -43,6 +44,16 @@ def test_a_question_that_is_handed_back_waits_in_the_terminal_until_it_is_answer
     assert begin(askd, "PostToolUse").communicate(timeout=PATIENCE) == ("", "")
     until(lambda: listed(askd)[0]["state"] == "working", "it to go on")
     assert not askd.details(ask_id).get("ran")
+
+
+def test_it_waits_for_a_prompt_that_was_handed_back_though_another_is_answered(askd):
+    agent = HookedAgent(askd.start(), askd.project, client="codex", flags=("--role", "ask"))
+    (left, left_id), (allowed, allowed_id) = agent.ask(*bash("make one")), agent.ask(*bash("make two"))
+    askd.owner("POST", f"/api/v1/asks/{left_id}/decline", {})
+    assert decision(left) is None
+    askd.answer(allowed_id, approved=True)
+    assert decision(allowed) == {"behavior": "allow"}
+    assert [(agent["state"], agent["asks"]) for agent in listed(askd)] == [("waiting", [])]
 
 
 def test_a_question_that_would_not_block_holds_it_only_for_a_time(askd):
