@@ -41,6 +41,11 @@ def add(edits: PendingEdits, client: Integration, project: Path | None, flags: S
             for entry in entries:
                 document.add(("hooks", event), entry)
         _discard(document, keep=wanted)  # last, so that no list is emptied and moved
+    # Not in a project's config, which people with other versions of the client may share.
+    if client.hooks and (setting := client.hooks.setting) and not project:
+        config = edits.document(client.file(None))
+        if config.get(setting.keys) is None and setting.is_known():
+            config.set(setting.keys, setting.value)
 
 
 def remove(edits: PendingEdits, client: Integration, project: Path | None) -> None:
@@ -48,6 +53,10 @@ def remove(edits: PendingEdits, client: Integration, project: Path | None) -> No
         plugin.remove(edits, client.hooks.file(project))
     elif document := _document(edits, client, project):
         _discard(document, keep={})
+    if client.hooks and (setting := client.hooks.setting) and not project:
+        config = edits.document(client.file(None))
+        if config.get(setting.keys) == setting.value:
+            config.remove(setting.keys)
 
 
 def are_installed(edits: PendingEdits, client: Integration, project: Path | None) -> bool:

@@ -152,6 +152,14 @@ class Hook(NamedTuple):
     is_written: bool = True  # by `askd install`; if not, it serves older entries and the user's own
 
 
+class Setting(NamedTuple):
+    """A table that the hooks need in the user's config. One of the user's own is left as it is."""
+
+    keys: tuple[str, ...]
+    value: Json
+    is_known: Callable[[], bool]  # to the installed client, which might not start otherwise
+
+
 class Hooks(NamedTuple):
     file: Location  # JSON, whose top-level "hooks" object takes the entries
     events: tuple[Hook, ...]
@@ -163,6 +171,7 @@ class Hooks(NamedTuple):
     needs_trust: bool = False  # which the user's config records under "hooks.state"
     always_waits: bool = False  # it has no way to run a hook in the background
     timeout_per_second: int = 1
+    setting: Setting | None = None
     origin: Callable[[Json], Origin] = parent_origin
     # For a client that has plugins in place of hooks: the script that runs `askd hook`, and is copied to `file`.
     # It sends each event as one line, and leaves the hook's input open.

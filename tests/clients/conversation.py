@@ -58,9 +58,7 @@ class Conversation(ScriptedModel):
             call = {"call_id": f"call_{uuid.uuid4().hex}", "name": step.tool, "arguments": json.dumps(step.arguments)}
             return {"type": "function_call", **call}
         if isinstance(step, Call):
-            script = (
-                f'// @exec: {{"yield_time_ms": 600000}}\ntext(await tools.{step.tool}({json.dumps(step.arguments)}))'
-            )
+            script = f"text(await tools.{step.tool}({json.dumps(step.arguments)}))"
             return {"type": "custom_tool_call", "call_id": f"call_{uuid.uuid4().hex}", "name": "exec", "input": script}
         return {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}
 

@@ -29,7 +29,8 @@ class Terminal:
         # Without tool search, the model need not look a tool up first.
         self._env = sandbox.environ(variables | {"ASKD_HOME": None, "ENABLE_TOOL_SEARCH": "false", "SHELL": "/bin/sh"})
         self._socket = sandbox.root / f"{name}.tmux"
-        installed = sandbox.run("install", name, "--yes", "--hooks")
+        path = f"{self._program.parent}:{sandbox.env['PATH']}"  # it asks Codex which settings it knows
+        installed = sandbox.run("install", name, "--yes", "--hooks", env={"PATH": path})
         assert installed.returncode == 0, installed.stdout + installed.stderr
         sandbox.start()
 

@@ -1,5 +1,6 @@
 """Codex in its terminal interface, followed by the hooks that `askd install --hooks` wrote."""
 
+import re
 import subprocess
 
 import psutil
@@ -105,6 +106,16 @@ def test_a_note_goes_with_an_approval_and_a_prompt_can_be_handed_back(askd, code
     codex.see("All made.")
     assert not askd.runtime
     assert sorted(path.name for path in askd.project.iterdir()) == ["four", "one", "two"]
+
+
+def test_its_model_is_not_called_while_a_prompt_waits(askd, codex):
+    codex.enter("Make it", codex.shell("touch late"), "It is made.")
+    ask_id = askd.waiting()
+    until(lambda: re.search(r"Working \(([45]\ds|1m)", codex.screen), "a script's usual 30 s to be well past", 120)
+    assert len(codex.model.turns) == 1
+    askd.answer(ask_id, approved=True)
+    codex.agent("idle", lastMessage="It is made.")
+    assert (askd.project / "late").exists()
 
 
 def test_its_own_questions_and_its_plan_reach_the_inbox(askd, codex):

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ask_daemon.integrations.base import (
+    HOURS,
     OWNER_TOOLS,
     Accepts,
     CallEnded,
@@ -17,6 +18,7 @@ from ask_daemon.integrations.base import (
     Origin,
     Prompt,
     Report,
+    Setting,
     Timeout,
     ToolCall,
     WaitBudget,
@@ -114,6 +116,28 @@ def _listening(name: str, read: Callable[[Json], Report | None]) -> tuple[Hook, 
     return Hook(name, read_and_listen, role="listen", options=ASYNC), Hook(name, read, is_written=False)
 
 
+# Its models call tools from a script, which goes back to the model unfinished after 30 s. That clock stops for Codex's
+# own prompt, but not for a hook or an MCP call, so the model would poll all the while, or end its turn and never hear.
+_SCRIPTS, _SCRIPT_WAIT = ("features", "code_mode"), "default_exec_yield_time_ms"
+
+
+def _knows_script_wait() -> bool:
+    import shutil
+    import subprocess
+    import tempfile
+
+    if not (program := shutil.which("codex")):
+        return False
+    command = [program, "-c", f"{'.'.join(_SCRIPTS)}.{_SCRIPT_WAIT}=1", "features", "list"]
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:  # it writes there, even for this
+        try:
+            environ = os.environ | {"CODEX_HOME": home}
+            done = subprocess.run(command, env=environ, stdin=subprocess.DEVNULL, capture_output=True, timeout=30)
+        except (OSError, subprocess.TimeoutExpired):
+            return False
+    return done.returncode == 0 and b"code_mode" in done.stdout
+
+
 _LONGEST_AT_AN_END = 3  # seconds; Codex warns of a longer timeout for these events
 _HOOKS = (
     Hook("PreToolUse", _read_questions, "^(request_user_input(_async)?|send_message_to_user_async)$", options=WAITING),
@@ -146,6 +170,7 @@ CLIENT = Integration(
         _HOOKS,
         origin=_origin,
         needs_trust=True,
+        setting=Setting(_SCRIPTS, {_SCRIPT_WAIT: 12 * HOURS * 1000}, _knows_script_wait),
         note=(
             "It skips a hook until you trust it: start Codex, run /hooks, and trust askd's. "
             "Do so again whenever its command changes."
