@@ -39,6 +39,8 @@ def ask(link: Link, prompt: Prompt, cwd: str, root: Path | None, timeout: float)
         print(json.dumps(prompt.decide(result)), flush=True)
     elif result["status"] == "expired" and prompt.if_expired:
         print(json.dumps(prompt.if_expired), flush=True)
+    elif result.get("via") == "client" and prompt.if_settled:
+        print(json.dumps(prompt.if_settled), flush=True)
     elif prompt.reports_waiting:
         with contextlib.suppress(DaemonError):
             link.report(Report("waiting", at=time.time()))

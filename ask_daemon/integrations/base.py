@@ -82,6 +82,7 @@ class Prompt(NamedTuple):
     call_key: str | None = None  # the `key` that `CallEnded` will have if the call runs
     note: Callable[[Json], Note | None] | None = None  # from an approval's result
     if_expired: Json | None = None  # what the hook then prints, in place of leaving it to the client
+    if_settled: Json | None = None  # the same, once `settled_in_client` is true
 
 
 class Report(NamedTuple):

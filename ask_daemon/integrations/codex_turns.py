@@ -1,4 +1,4 @@
-"""What Codex shows of a turn in its terminal, but leaves out of the last message that its hook gets."""
+"""What Codex shows of a turn in its terminal, but tells no hook."""
 
 import contextlib
 
@@ -7,6 +7,19 @@ from ask_daemon.integrations.transcripts import Transcript
 
 TAIL_BYTES = 1024 * 1024
 PLAN_MODE = "*Codex leaves Plan mode only in its terminal. A reply from here goes on planning.*"
+
+
+class InputWatch:
+    """Notices that the person has written to Codex, whose input box stays open while a hook waits."""
+
+    def __init__(self, event: Json) -> None:
+        self._rollout, self._has_input = Transcript(str(event.get("transcript_path")), 0), False
+
+    def has_input(self) -> bool:
+        for entry in self._rollout.new_entries('"UserMessage"'):
+            with contextlib.suppress(LookupError, TypeError):
+                self._has_input |= entry["payload"]["item"]["type"] == "UserMessage"
+        return self._has_input
 
 
 def last_message(event: Json) -> str | None:

@@ -118,6 +118,22 @@ def test_its_model_is_not_called_while_a_prompt_waits(askd, codex):
     assert (askd.project / "late").exists()
 
 
+def test_typing_in_its_terminal_ends_a_prompt_and_loses_no_answer(askd, codex):
+    codex.enter("Make it", codex.shell("touch refused"), "I will not.")
+    ask_id = askd.waiting()
+    codex.enter("No, leave it")
+    codex.agent("idle", lastMessage="I will not.", asks=[])
+    assert askd.details(ask_id)["via"] == "client"
+
+    codex.enter("Ask me", Call("mcp__askd__ask_user", {"questions": [{"question": "Which wood?"}]}), "I will wait.")
+    ask_id = askd.waiting()
+    codex.enter("Take your time")
+    codex.agent("waiting", lastMessage="I will wait.")
+    askd.answer(ask_id, freeText="Pine")
+    codex.heard(f"ask_status with the id {ask_id}")
+    assert not (askd.project / "refused").exists()
+
+
 def test_its_own_questions_and_its_plan_reach_the_inbox(askd, codex):
     passing = Call("request_user_input_async", {"questions": [{"title": "Any deadline?"}]})
     blocker = Call("send_message_to_user_async", {"message": "Staging is down. Use production?"})

@@ -56,6 +56,18 @@ def test_it_waits_for_a_prompt_that_was_handed_back_though_another_is_answered(a
     assert [(agent["state"], agent["asks"]) for agent in listed(askd)] == [("waiting", [])]
 
 
+def test_a_prompt_ends_unrun_once_the_person_writes_in_the_terminal(askd):
+    typed = json.dumps({"payload": {"type": "item_completed", "item": {"type": "UserMessage"}}}) + "\n"
+    (rollout := askd.root / "rollout").write_text(typed)
+    call = {"tool_name": "Bash", "tool_input": {"command": "git add -A"}, "transcript_path": str(rollout)}
+    hook = begin(askd.start(), "PermissionRequest", **call)
+    ask_id = askd.waiting()
+    assert askd.result(ask_id, wait=1)["status"] == "open"
+    rollout.write_text(typed * 2)
+    assert decision(hook)["behavior"] == "deny"
+    assert [askd.details(ask_id).get(key) for key in ("status", "via")] == ["cancelled", "client"]
+
+
 def test_a_question_that_would_not_block_holds_it_only_for_a_time(askd):
     questions = [{"title": "Which currency?", "options": ["EUR"]}, {"title": "Any deadline?"}]
     call = {"tool_name": "request_user_input_async", "tool_input": {"questions": questions}}

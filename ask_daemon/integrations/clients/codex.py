@@ -25,8 +25,20 @@ from ask_daemon.integrations.base import (
     text_in,
 )
 from ask_daemon.integrations.calls import PATCH_TOOL
+from ask_daemon.integrations.codex_turns import InputWatch, last_message
 from ask_daemon.integrations.folders import from_variable
-from ask_daemon.integrations.prompts import ASYNC, REPORT_SECONDS, WAITING, read_call_end, read_permission_request
+from ask_daemon.integrations.prompts import (
+    ASYNC,
+    REPORT_SECONDS,
+    WAITING,
+    hook_output,
+    read_call_end,
+    read_permission_request,
+)
+
+_OVERTAKEN = (
+    "This did not run: the user wrote to you while it waited for approval. Call it again if it is still wanted."
+)
 
 
 def _folder(project: Path | None) -> Path:
@@ -43,6 +55,10 @@ def _read_permission_request(event: Json) -> Prompt | None:
     if not (prompt := read_permission_request(event)):
         return None
     prompt, given = prompt._replace(hides_own_prompt=True), event["tool_input"]
+    if not event.get("agent_id"):
+        # They may have said no, and the model goes on without this call. Left open, a later rule could still run it.
+        refusal = hook_output(event, {"decision": {"behavior": "deny", "message": _OVERTAKEN}})
+        prompt = prompt._replace(settled_in_client=InputWatch(event).has_input, if_settled=refusal)
     if not isinstance(given, dict):
         return prompt
     call = prompt.subject
@@ -78,8 +94,6 @@ def _read_submission(event: Json) -> Report | None:
 
 
 def _read_stop(event: Json) -> Report | None:
-    from ask_daemon.integrations.codex_turns import last_message
-
     return None if event.get("agent_id") else Report("idle", last_message(event), finished=True)
 
 
