@@ -205,6 +205,7 @@ class Integration(NamedTuple):
     permissions: tuple[str, ...] = ()  # keys of the file's "permission" object to set to "allow"
     hooks: Hooks | None = None
     marks_messages: bool = False  # a message that wakes it is marked as not being the user's input
+    drops_late_results: bool = False  # its model never hears of a call that ends after the turn has
     has_projects: bool = True
     note: str = ""
     project_note: str = ""

@@ -6,10 +6,12 @@ import secrets
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
+from ask_daemon import integrations
 from ask_daemon.model import limits
 from ask_daemon.model.agents import AgentMessage, AgentRecord, AgentState, AgentStatus, NoReply
-from ask_daemon.model.errors import Conflict, Invalid, NotFound
-from ask_daemon.model.events import AgentChanged, AgentEnded, ListenerLost, PresenceChanged
+from ask_daemon.model.errors import AskdError, Conflict, Invalid, NotFound
+from ask_daemon.model.events import AgentChanged, AgentEnded, AskSettled, ListenerLost, PresenceChanged
+from ask_daemon.model.lifecycle import Status
 from ask_daemon.service.agents import RETURN_SECONDS, Agents
 from ask_daemon.service.asks import Asks
 from ask_daemon.service.events import Events
@@ -57,6 +59,7 @@ class AgentMessages:
         self._holders: dict[str, _Listener] = {}  # and one that holds its turn, which goes first
         self._started_at = self._clock()
         events.subscribe_in_transaction(AgentEnded, lambda event: table.fail_queued(event.agent_id))
+        events.subscribe(AskSettled, self._tell_of_late_answer)
         events.subscribe(AgentChanged, self._on_agent)
         events.subscribe(PresenceChanged, self._on_presence)
 
@@ -87,6 +90,15 @@ class AgentMessages:
         self._table.add(message, key or None)
         self._events.publish(AgentChanged(agent_id))
         return message
+
+    def _tell_of_late_answer(self, event: AskSettled) -> None:
+        """The message is shown as the person's own, so only their own answer sends one."""
+        ask, client = event.ask, integrations.find(event.ask.agent.name)
+        if not (client and client.drops_late_results and ask.agent.id) or ask.form.hands_back or ask.routing:
+            return
+        with contextlib.suppress(AskdError):  # it cannot take a message, and the answer stays there to be read
+            if ask.status is Status.ANSWERED and self._agents.get(ask.agent.id).state is AgentState.IDLE:
+                self.send(ask.agent.id, f"I have answered in askd. Call ask_status with the id {ask.id} to read it.")
 
     def withdraw(self, agent_id: str, message_id: str) -> AgentMessage:
         message = self._table.get(agent_id, message_id)

@@ -6,7 +6,7 @@ import pytest
 
 from ask_daemon.integrations import load
 from ask_daemon.integrations.codex_turns import PLAN_MODE
-from tests.support.agents import listed
+from tests.support.agents import FakeAgent, listed
 from tests.support.prompts import HookedAgent, bash, decision
 from tests.support.waiting import PATIENCE, until
 
@@ -66,6 +66,20 @@ def test_a_prompt_ends_unrun_once_the_person_writes_in_the_terminal(askd):
     rollout.write_text(typed * 2)
     assert decision(hook)["behavior"] == "deny"
     assert [askd.details(ask_id).get(key) for key in ("status", "via")] == ["cancelled", "client"]
+
+
+@pytest.mark.parametrize(
+    ("client", "is_idle", "told"), [("codex", True, 1), ("codex", False, 0), ("claude-code", True, 0)]
+)
+def test_an_answer_that_comes_after_its_turn_has_ended_wakes_it(askd, client, is_idle, told):
+    agent = FakeAgent(askd.start(), "late", client).report("working", takesMessages=True)
+    ask_id = agent.post("/api/v1/asks", {"questions": [{"question": "Which wood?"}]})["id"]
+    if is_idle:
+        agent.finish()
+    agent.listen(wait=0)
+    askd.answer(ask_id, freeText="Pine")
+    messages = askd.owner("GET", f"/api/v1/agents/{agent.id}").json["messages"]
+    assert [ask_id in message["text"] for message in messages] == [True] * told
 
 
 def test_a_question_that_would_not_block_holds_it_only_for_a_time(askd):

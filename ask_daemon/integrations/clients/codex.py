@@ -173,6 +173,7 @@ CLIENT = Integration(
     wait_budget=WaitBudget(280, 280),
     timeout=Timeout("tool_timeout_sec", 1, 300),
     servers_key="mcp_servers",
+    drops_late_results=True,
     # Without `required`, the first turn does not wait for the server.
     defaults={
         "required": True,
