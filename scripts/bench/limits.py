@@ -74,8 +74,9 @@ def limits(rig: Rig) -> Iterator[Figure]:
         rig.receive(refused=True)
         times[name] = time.perf_counter() - began
         rig.hang_up()
-    for _ in range(9_999):
-        rig.request("POST", "/api/v1/asks", {"question": "?"})
+    for number in range(9_999):  # from several agents, since each has a quota
+        rig.send("POST", "/api/v1/asks", {"question": "?"}, {"Askd-Agent": f'{{"name": "bench {number % 20}"}}'})
+        rig.receive()
     began = time.perf_counter()
     rig.send("POST", "/api/v1/asks", {"question": "?"})
     rig.receive(refused=True)
