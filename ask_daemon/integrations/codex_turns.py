@@ -13,13 +13,14 @@ class InputWatch:
     """Notices that the person has written to Codex, whose input box stays open while a hook waits."""
 
     def __init__(self, event: Json) -> None:
-        self._rollout, self._has_input = Transcript(str(event.get("transcript_path")), 0), False
+        self._rollout = Transcript(str(event.get("transcript_path")), 0)
 
     def has_input(self) -> bool:
         for entry in self._rollout.new_entries('"UserMessage"'):
             with contextlib.suppress(LookupError, TypeError):
-                self._has_input |= entry["payload"]["item"]["type"] == "UserMessage"
-        return self._has_input
+                if entry["payload"]["item"]["type"] == "UserMessage":
+                    return True
+        return False
 
 
 def last_message(event: Json) -> str | None:

@@ -93,11 +93,12 @@ class AgentMessages:
 
     def _tell_of_late_answer(self, event: AskSettled) -> None:
         """The message is shown as the person's own, so only their own answer sends one."""
-        ask, client = event.ask, integrations.find(event.ask.agent.name)
-        if not (client and client.drops_late_results and ask.agent.id) or ask.form.hands_back or ask.routing:
+        ask = event.ask
+        if ask.status is not Status.ANSWERED or not ask.agent.id or ask.form.hands_back or ask.routing:
             return
         with contextlib.suppress(AskdError):  # it cannot take a message, and the answer stays there to be read
-            if ask.status is Status.ANSWERED and self._agents.get(ask.agent.id).state is AgentState.IDLE:
+            is_idle = self._agents.get(ask.agent.id).state is AgentState.IDLE
+            if is_idle and (client := integrations.find(ask.agent.name)) and client.drops_late_results:
                 self.send(ask.agent.id, f"I have answered in askd. Call ask_status with the id {ask.id} to read it.")
 
     def withdraw(self, agent_id: str, message_id: str) -> AgentMessage:
