@@ -11,7 +11,8 @@ from playwright.sync_api import expect
 
 from tests.chat.driver import status
 from tests.chat.fake import STRANGER
-from tests.support.waiting import PATIENCE, until
+from tests.inbox.driving import hold
+from tests.support.waiting import PATIENCE
 
 CODE = r"\b[2-9A-Z]{12}\b"
 
@@ -123,9 +124,13 @@ def test_the_settings_page_connects_shows_a_fault_and_disconnects(askd, service,
     expect(section.get_by_role("alert")).to_contain_text("refuses the token")
     submit([f' "{token}"' for token in reversed(tokens)])
     cancelled = section.locator(".pairing").inner_text()
+    cancelling = hold(page, "**/api/v1/chats/*/pairing")
     section.get_by_role("button", name="Cancel").click()
-    until(lambda: not status(askd, service)["pairing"])
-    section.get_by_role("button", name="Connect", exact=True).click()
+    section.get_by_role("button", name="Connect", exact=True).click()  # it waits its turn
+    route = cancelling()
+    reply = route.fetch()
+    assert not status(askd, service)["pairing"]
+    route.fulfill(response=reply)
     pair(service, cancelled, who=STRANGER)
     pair(service, section.locator(".pairing").inner_text())
     service.shown("This is a test")

@@ -18,6 +18,8 @@ export function setUpChat(section) {
   const boxes = all(form, "input");
   const error = Object.assign(document.createElement("p"), { className: "error", role: "alert" });
   let expiry = 0;
+  let lastStep = Promise.resolve();
+  const unfinished = new Set();
 
   /** @param {string} text */
   function showFailure(text) {
@@ -38,9 +40,15 @@ export function setUpChat(section) {
     boxes[0]?.focus();
   }
 
-  /** One step at a time, with its failure in words. @param {() => Promise<unknown>} step */
-  async function attempt(step) {
-    if (section.ariaBusy) return;
+  /** A step waits its turn, and a double click is one step. @param {() => Promise<unknown>} step */
+  function attempt(step) {
+    if (unfinished.has(step)) return;
+    unfinished.add(step);
+    lastStep = lastStep.then(() => run(step)).finally(() => unfinished.delete(step));
+  }
+
+  /** @param {() => Promise<unknown>} step */
+  async function run(step) {
     section.ariaBusy = "true";
     error.remove();
     try {
@@ -71,6 +79,10 @@ export function setUpChat(section) {
     await request("DELETE", `${path}/pairing`);
   }
 
+  const saveTokens = () => request("PUT", `${path}/tokens`, { tokens: boxes.map((box) => box.value) }).then(pair);
+  const sendTest = () => request("POST", `${path}/test`).then(() => toast(t("page.test_sent")));
+  const disconnect = () => request("DELETE", path).then(close);
+
   const finishIfPaired = coalesced(async () => {
     const panel = maybe(section, ".pairing");
     if (!panel) return;
@@ -79,14 +91,14 @@ export function setUpChat(section) {
     const status = chats.find((chat) => chat.name === name);
     if (status?.pairing || !panel.isConnected) return;
     close();
-    if (status?.paired) await attempt(() => request("POST", `${path}/test`).then(() => toast(t("page.test_sent"))));
+    if (status?.paired) attempt(sendTest);
   });
 
   // The page saves every other box as it changes.
   for (const type of ["input", "change"]) form.addEventListener(type, (event) => event.stopPropagation());
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    attempt(() => request("PUT", `${path}/tokens`, { tokens: boxes.map((box) => box.value) }).then(pair));
+    attempt(saveTokens);
   });
   section.addEventListener("click", async (event) => {
     const { action, confirm = "" } = closest(event, "[data-action]")?.dataset ?? {};
@@ -94,7 +106,7 @@ export function setUpChat(section) {
     else if (action === "pair") attempt(pair);
     else if (action === "close") close();
     else if (action === "cancel") attempt(cancel);
-    else if (action === "disconnect" && (await confirmed(confirm))) attempt(() => request("DELETE", path).then(close));
+    else if (action === "disconnect" && (await confirmed(confirm))) attempt(disconnect);
   });
 
   return () => finishIfPaired().catch(ignoreOfflineOrGone);
