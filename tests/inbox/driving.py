@@ -25,7 +25,7 @@ def answers(daemon, ask_id):
 
 
 def assert_not_submitted(page, daemon, ask_id):
-    # Submitting disables the form at once, before any request is made.
+    # Submitting disables the form at once, before any request is made. So wait for the daemon's refusal, if one is due.
     assert page.locator("form fieldset:enabled").count() == 1
     assert daemon.details(ask_id)["status"] == "open"
 

@@ -55,6 +55,7 @@ def test_approve_with_a_note_required_to_reject(daemon, put):
 def test_approve_with_a_note_always_required(daemon, put):
     page, ask_id, result = put(input={"noteRequired": "always"})
     submit(page, "Approve")
+    expect(page.locator(".question .error")).not_to_be_empty()
     assert_not_submitted(page, daemon, ask_id)
     page.get_by_role("textbox", name="Note").fill("Go")
     submit(page, "Approve")

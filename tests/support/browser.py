@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, Protocol
 
 import pytest
@@ -28,6 +29,7 @@ _DAEMON_AWAY = re.compile(
 )
 _REFUSAL = re.compile(r"^Failed to load resource: .* status of (400|401|404|409|507)")
 PATIENCE_MS = 30_000
+_LAG_MS = int(os.environ.get("ASKD_TEST_LAG", 0))
 
 
 class OpenPage(Protocol):
@@ -72,6 +74,8 @@ def open_page(chromium: Browser) -> Iterator[OpenPage]:
         context = chromium.new_context(**defaults | context_options)
         contexts.append(context)
         context.set_default_timeout(PATIENCE_MS)
+        if _LAG_MS:
+            context.add_init_script(f"{Path(__file__).with_name('lag.js').read_text()}addLag({_LAG_MS});")
         context.on("console", lambda message: faults.append(message.text) if _is_fault(message) else None)
         context.on("weberror", lambda error: faults.append(error.error.stack or error.error.message))
         page = context.new_page()
