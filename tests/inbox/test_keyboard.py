@@ -111,6 +111,34 @@ def test_help_and_moving_between_asks(daemon, show):
     assert daemon.result(first, wait=15)["reason"] == "x"
 
 
+def test_a_skipped_ask_stays_out_of_the_way_until_it_is_wanted(daemon, show):
+    page, skipped = show("A question for later")
+    second = daemon.ask(APPROVAL)
+    expect(page.locator(".row.pending")).to_have_count(2)
+    press(page, "Escape", "j")
+    page.wait_for_selector(f"[data-id='{second}']")
+    press(armed(page), "1", "Enter")
+    expect(page.locator(".locked")).to_be_visible()
+
+    third = daemon.ask(APPROVAL)
+    page.wait_for_selector(f"[data-id='{third}']")
+    press(armed(page), "2", "Enter")
+    page.wait_for_selector("[data-armed] .locked")
+    press(page, "i")
+    page.wait_for_selector(f"[data-id='{skipped}']")
+
+
+def test_an_ask_that_was_gone_back_to_is_no_longer_skipped(daemon, show):
+    page, first = show(APPROVAL)
+    second, third = daemon.ask(APPROVAL), daemon.ask(APPROVAL)
+    expect(page.locator(".row.pending")).to_have_count(3)
+    for key, ask_id in zip("jjkk", (second, third, second, first), strict=True):
+        press(page, key)
+        page.wait_for_selector(f"[data-id='{ask_id}']")
+    press(armed(page), "1", "Enter")
+    page.wait_for_selector(f"[data-id='{second}']")
+
+
 def test_enter_ticks_an_option_and_moves_on_from_a_ticked_one(daemon, show):
     page, ask_id = show(asking(choice("Which checks?", "Lint", "Types", "Tests", multiSelect=True)))
     press(armed(page), "ArrowDown", "Enter", "2", "Space", "3", "Enter")

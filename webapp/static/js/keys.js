@@ -5,7 +5,7 @@ import { showError } from "./feedback.js";
 import { disarm, isArmed } from "./key-guard.js";
 import { listenForKeys } from "./key-listener.js";
 import { importLazily } from "./lazy.js";
-import { listedPaths, pressAgentKey } from "./list.js";
+import { listedPaths, pressAgentKey, skippedIds } from "./list.js";
 import { currentView, navigate } from "./router.js";
 import { scrollByKey } from "./scrolling.js";
 
@@ -25,7 +25,9 @@ function moveThroughAsks(direction) {
   }
   const paths = listedPaths();
   const next = paths[Math.max(0, paths.indexOf(location.pathname) + direction)];
-  if (next) navigate(next, { browsing: true });
+  if (!next) return;
+  if (direction > 0 && currentView()?.form) skippedIds.add(currentView()?.askId);
+  navigate(next, { browsing: true });
 }
 
 /** @param {KeyboardEvent} event @param {string} key */

@@ -11,6 +11,8 @@ const list = one(document, "#list");
 /** @type {(() => void)[]} */
 const listeners = [];
 export let openCount = 0;
+/** Open asks that the person went past with J. They stay in the list, but do not come up by themselves. */
+export const skippedIds = new Set();
 
 /** @param {() => void} listener */
 export function onListChange(listener) {

@@ -9,7 +9,7 @@ import { toast } from "./feedback.js";
 import { t } from "./i18n.js";
 import { listenForInboxKeys } from "./keys.js";
 import { importLazily } from "./lazy.js";
-import { agentRows, clearList, onListChange, openCount, pendingIds, refreshList } from "./list.js";
+import { agentRows, clearList, onListChange, openCount, pendingIds, refreshList, skippedIds } from "./list.js";
 import { onResult, sendQueued } from "./outbox.js";
 import { reloadWhenIdle } from "./reload.js";
 import { currentView, load, navigate, notifyView, show, startRouter } from "./router.js";
@@ -24,6 +24,7 @@ const admin = () => import("./admin/main.js");
 
 /** @returns {Promise<import("./router.js").View>} */
 async function openHome() {
+  skippedIds.clear();
   await refreshList();
   const element = fromTemplate("home");
   const heading = one(element, "h1");
@@ -42,7 +43,7 @@ async function openHome() {
 /** Bring up the oldest pending ask if nothing else is being read. On a phone, home is the list itself. */
 function fillIdlePage() {
   const view = currentView();
-  const next = pendingIds().find((id) => id !== view?.askId);
+  const next = pendingIds().find((id) => id !== view?.askId && !skippedIds.has(id));
   if (!view?.isIdle || !next || !(view.askId || hasRoomForBoth.matches)) return;
   // A tab with no past is one that a script may close.
   navigate(`/asks/${next}`, { replace: !view.askId || closeTab });
