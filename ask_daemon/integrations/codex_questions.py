@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 
 from ask_daemon.integrations.base import Json, Prompt, Questions
 from ask_daemon.integrations.prompts import call_key, hook_output, note_text, questions_in
@@ -14,9 +15,13 @@ NO_ANSWER = (
     "The user was asked in askd, and has not answered in time. That is not consent. If the question was optional, "
     "go on and state your assumption. If you need the answer, use askd's ask_user, or end your turn with the question"
 )
+OVERTAKEN = (
+    "The user was asked in askd, and wrote to you in the terminal instead. That message follows. "
+    "If it does not answer the question, and you still need the answer, ask again"
+)
 
 
-def read(event: Json) -> Prompt | None:
+def read(event: Json, has_input: Callable[[], bool]) -> Prompt | None:
     if event.get("agent_id") or not (questions := _questions(event)):
         return None
     given = event["tool_input"]
@@ -34,11 +39,10 @@ def read(event: Json) -> Prompt | None:
         said = json.dumps(answers, ensure_ascii=False)
         return _refusal(event, f"The user has answered in askd, so go on with this: {said}")
 
+    prompt = Prompt(Questions(shown), decide, has_input, hides_own_prompt=True, if_settled=_refusal(event, OVERTAKEN))
     if event["tool_name"] != BLOCKING_TOOL:
-        subject = Questions(shown, ASYNC_SECONDS)
-        return Prompt(subject, decide, hides_own_prompt=True, if_expired=_refusal(event, NO_ANSWER))
-    key = call_key(event, given)
-    return Prompt(Questions(shown), decide, hides_own_prompt=True, reports_waiting=True, call_key=key)
+        return prompt._replace(subject=Questions(shown, ASYNC_SECONDS), if_expired=_refusal(event, NO_ANSWER))
+    return prompt._replace(reports_waiting=True, call_key=call_key(event, given))
 
 
 def _questions(event: Json) -> list[Json]:

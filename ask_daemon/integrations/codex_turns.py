@@ -1,6 +1,7 @@
 """What Codex shows of a turn in its terminal, but tells no hook."""
 
 import contextlib
+from pathlib import Path
 
 from ask_daemon.integrations.base import Json, text_in
 from ask_daemon.integrations.transcripts import Transcript
@@ -12,10 +13,17 @@ PLAN_MODE = "*Codex leaves Plan mode only in its terminal. A reply from here goe
 class InputWatch:
     """Notices that the person has written to Codex, whose input box stays open while a hook waits."""
 
-    def __init__(self, event: Json) -> None:
+    def __init__(self, event: Json, folder: Path) -> None:
+        self._session = str(event.get("session_id"))
+        # The rollout hears only between the model's calls. The history hears at once, but can be turned off.
         self._rollout = Transcript(str(event.get("transcript_path")), 0)
+        self._history = Transcript(str(folder / "history.jsonl"), 0)
 
     def has_input(self) -> bool:
+        for entry in self._history.new_entries(self._session):
+            is_command = (text_in(entry, "text") or "").startswith("!")  # for the shell, and not the model
+            if entry.get("session_id") == self._session and not is_command:
+                return True
         for entry in self._rollout.new_entries('"UserMessage"'):
             with contextlib.suppress(LookupError, TypeError):
                 if entry["payload"]["item"]["type"] == "UserMessage":

@@ -134,6 +134,15 @@ def test_typing_in_its_terminal_ends_a_prompt_and_loses_no_answer(askd, codex):
     assert not (askd.project / "refused").exists()
 
 
+def test_an_answer_typed_in_its_terminal_ends_its_question_and_reaches_the_model(askd, codex):
+    codex.enter("Go on", Call("request_user_input_async", {"questions": [{"title": "Any deadline?"}]}), "Friday it is.")
+    ask_id = askd.waiting()
+    codex.enter("By Friday")
+    codex.agent("idle", lastMessage="Friday it is.", asks=[])
+    assert "By Friday" in codex.model.turns[1] and "in the terminal instead" in codex.model.turns[1]
+    assert askd.details(ask_id)["via"] == "client"
+
+
 def test_its_own_questions_and_its_plan_reach_the_inbox(askd, codex):
     passing = Call("request_user_input_async", {"questions": [{"title": "Any deadline?"}]})
     blocker = Call("send_message_to_user_async", {"message": "Staging is down. Use production?"})

@@ -68,6 +68,25 @@ def test_a_prompt_ends_unrun_once_the_person_writes_in_the_terminal(askd):
     assert [askd.details(ask_id).get(key) for key in ("status", "via")] == ["cancelled", "client"]
 
 
+@pytest.mark.parametrize("tool", ["request_user_input", "request_user_input_async"])
+def test_a_question_ends_once_the_person_writes_to_that_model(askd, tool):
+    def typed(session, text):
+        with history.open("a") as file:
+            file.write(json.dumps({"session_id": session, "ts": 1, "text": text}) + "\n")
+
+    (history := askd.root / "home/.codex/history.jsonl").parent.mkdir()
+    typed("s", "Start")
+    hook = begin(askd.start(), "PreToolUse", tool_name=tool)
+    ask_id = askd.waiting()
+    typed("another", "s")
+    typed("s", "!git status")
+    assert askd.result(ask_id, wait=1)["status"] == "open"
+    typed("s", "Half up")
+    output = json.loads(hook.communicate(timeout=PATIENCE)[0])["hookSpecificOutput"]
+    assert output["permissionDecision"] == "deny" and "in the terminal" in output["permissionDecisionReason"]
+    assert [askd.details(ask_id).get(key) for key in ("status", "via")] == ["cancelled", "client"]
+
+
 @pytest.mark.parametrize(
     ("client", "is_idle", "told"), [("codex", True, 1), ("codex", False, 0), ("claude-code", True, 0)]
 )

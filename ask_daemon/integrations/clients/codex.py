@@ -48,7 +48,7 @@ def _folder(project: Path | None) -> Path:
 def _read_questions(event: Json) -> Prompt | None:
     from ask_daemon.integrations.codex_questions import read
 
-    return read(event)
+    return read(event, InputWatch(event, _folder(None)).has_input)
 
 
 def _read_permission_request(event: Json) -> Prompt | None:
@@ -58,7 +58,7 @@ def _read_permission_request(event: Json) -> Prompt | None:
     if not event.get("agent_id"):
         # They may have said no, and the model goes on without this call. Left open, a later rule could still run it.
         refusal = hook_output(event, {"decision": {"behavior": "deny", "message": _OVERTAKEN}})
-        prompt = prompt._replace(settled_in_client=InputWatch(event).has_input, if_settled=refusal)
+        prompt = prompt._replace(settled_in_client=InputWatch(event, _folder(None)).has_input, if_settled=refusal)
     if not isinstance(given, dict):
         return prompt
     call = prompt.subject
