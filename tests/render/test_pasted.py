@@ -3,10 +3,12 @@
 import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from ask_daemon.render.markdown import picture_paths
 from tests.render.test_faithful import code_blocks, everywhere
-from tests.render.test_syntax import html
+from tests.render.test_syntax import html, words
 
 
 @pytest.mark.parametrize(
@@ -18,6 +20,9 @@ from tests.render.test_syntax import html
         """Use COUNT(*), SUM(*) and allow "*" or '*'""",
         "Edit src/_utils_/x.py, pages/_app.tsx and id_",
         r"Run .\.venv\Scripts\activate in ..\..\x or %APPDATA%\.askd or src\_old\a.py",
+        "f(char *p, char* q), void g(char **argv, int *n, char** z) and Node *next = (Node*)x;",
+        "* * * * * /bin/backup",
+        "Every minute:\n* * * * *\n* 9-17 * * 1,5 report",
         "docker run \\\n--rm app",
     ],
 )
@@ -32,6 +37,7 @@ def test_marks_that_belong_to_code_stay(text):
         ("**Step 1**then", "<strong>Step 1</strong>then"),
         ("*Skip test_*.py now*", "<em>Skip test_*.py now</em>"),
         ('non-*blocking*, *"so"*, *(or not)*.', "non-<em>blocking</em>, <em>&#34;so&#34;</em>, <em>(or not)</em>."),
+        ("an int, *not* a char, and **n = 5**", "an int, <em>not</em> a char, and <strong>n = 5</strong>"),
         (r"snake\_case", "snake_case"),
     ],
 )
@@ -73,3 +79,42 @@ def test_a_path_with_spaces_needs_no_angle_brackets():
     assert picture_paths("![](shots/Screen Shot 1.02.png)") == picture_paths("![](<shots/Screen Shot 1.02.png>)") != []
     for text in ("[1](see the notes)", "[a](https://example.org/a or b.html)"):
         assert "](" in html(text)
+
+
+def test_stars_that_are_no_schedule_are_still_bullets_or_a_line():
+    assert re.findall(r"<(li|hr)\b", html("* 1 2 3 4\n* 2 * 3\n\n* * *")) == ["li", "li", "hr"]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "glued",
+    [
+        "Run this:```sh\n# all\nmake\n```\nThen **go**.",
+        "Run this: ```\n# all\nmake\n```\nThen **go**.",
+        "Run this:\n```sh\n# all\nmake```\nThen **go**.",
+        "Run this:\n```sh\n# all\nmake\n```Then **go**.",
+        "Run this: ```sh\n# all\nmake\n``` Then **go**.",
+    ],
+)
+def test_a_fence_that_shares_its_line_with_text_still_sets_off_the_code(glued, ending):
+    text = f"{glued}\n\n{glued}".replace("\n", ending)
+    assert code_blocks(text) == ["# all\nmake"] * 2
+    assert re.findall("<p>(.*?)</p>", html(text)) == ["Run this:", "Then <strong>go</strong>."] * 2
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("Start it with ```python\n\n```\nx = 1\n```", "x = 1"),
+        ("```sh\necho start```\necho end\n```", "echo start```\necho end"),
+        ("````\nRun:```sh\nmake\n```\n````", "Run:```sh\nmake\n```"),
+    ],
+)
+def test_backticks_that_are_only_spoken_of_stay(text, code):
+    assert code_blocks(text) == [code]
+
+
+@given(st.lists(st.sampled_from(["```", "```sh", "Z", "Z:", "Z.", " ", "\n", "\n", "- ", "  "]), max_size=20))
+def test_no_arrangement_of_fences_loses_a_word(pieces):
+    text = "".join(pieces).replace("Z", "7 7")  # which is no language's name
+    assert words(text).count("7") == text.count("7")

@@ -1,11 +1,13 @@
 """Where askd reads Markdown otherwise than CommonMark does, so that what agents and scripts write comes out whole."""
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import hr, list_block
 
 from ask_daemon.render.syntax import (
     code_blocks,
     folds,
     formulas,
+    glued_fences,
     lines,
     links,
     lists,
@@ -24,6 +26,7 @@ def extend(parser: MarkdownIt) -> None:
     parser.helpers = links.HELPERS
 
     core.at("normalize", lines.normalize)
+    core.after("normalize", "unglue", glued_fences.unglue)
     core.after("block", "markers", paragraphs.markers)
     core.after("block", "list_markers", lists.markers)
     core.after("block", "nest_bullets", lists.nest_bullets)
@@ -38,6 +41,8 @@ def extend(parser: MarkdownIt) -> None:
     block.at("table", tables.lossless_table, {"alt": ["paragraph", "reference"]})
     block.at("fence", code_blocks.whole_fence, {"alt": interrupts})
     block.at("blockquote", paragraphs.quotation, {"alt": interrupts})
+    block.at("hr", paragraphs.unless_schedule(hr), {"alt": interrupts})
+    block.at("list", paragraphs.unless_schedule(list_block), {"alt": ["paragraph", "reference", "blockquote"]})
     block.at("reference", links.definition)
     block.before("lheading", "ruled_columns", paragraphs.ruled_columns)
     block.at("paragraph", paragraphs.paragraph_or_drawing)

@@ -19,6 +19,9 @@ _ANYWHERE = re.compile(
 _TO_BE_APPROVED = re.compile(r"(?<!\*)\*(?!\*)|(?<=/)\*+|\*++(?=/)|(?<=[A-Za-z0-9])\*++(?=[A-Za-z0-9])|_+|\\+|&|~+")
 # These may end emphasis, and never start it: COUNT(*), "*", *_test.go, x**2, pages/_app.
 _NO_OPENER = re.compile(r"""\*[.,;:)\]_]|(?<=["'(])\*["']|(?<=[A-Za-z0-9)])\*\*[A-Za-z0-9]|(?<=/)_""")
+# Nor do these, which are pointers: char *p, Node *next = …
+_AFTER_TYPE = re.compile(r"\b(?:char|int|void|(?:struct|const) \w+|\w+_t) \Z")
+_DECLARED = re.compile(r"\*\w++(?: = |[;)\[])")
 _WINDOWS_PATH = re.compile(r"(?:\b[A-Za-z]:|\\[A-Za-z]|%\w+%|(?<![^\s(\"'])\.\.?(?=\\|\Z))\S*+\Z")
 _REST_OF_WINDOWS_PATH = re.compile(r"\\[\w.-]{1,260}\\[A-Za-z]")
 
@@ -40,7 +43,8 @@ def literal_marks(state: StateInline, silent: bool) -> bool:
 
 
 def may_open_emphasis(source: str, at: int) -> bool:
-    return not _NO_OPENER.match(source, at)
+    is_pointer = _DECLARED.match(source, at) or (source[at] == "*" and _AFTER_TYPE.search(source, max(0, at - 40), at))
+    return not (is_pointer or _NO_OPENER.match(source, at))
 
 
 def code_span(state: StateInline, silent: bool) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 
+from markdown_it.parser_block import RuleFuncBlockType
 from markdown_it.rules_block import StateBlock, blockquote, paragraph
 from markdown_it.rules_core import StateCore
 
@@ -20,6 +21,7 @@ _RULE = re.compile(r"[-=]{2}[-=+ ]*")
 _GIT_STATUS = re.compile(r" ?(?:[MADRCU]{1,2}|\?\?)  ?[^\s./]*+[./]\S*")  # its columns tell staged from unstaged
 _PROMPT = ">>> "  # Python's
 _NO_QUOTATION = re.compile(rf">[=\d]|{_PROMPT}")
+_SCHEDULE = re.compile(r"\*(?=(?: +[^\s*]+){0,3} +\*)(?: +[\d*][\d*/,-]*+){4}(?!\S)")  # cron's, with a second star
 _TASK = re.compile(r"\[([ xX])\] ")
 _ALERT = re.compile(r"\[!(NOTE|TIP|IMPORTANT|WARNING|CAUTION)\]", re.IGNORECASE)
 
@@ -62,6 +64,16 @@ def quotation(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """Not ">= 3.11", ">50%" or ">>> 1 + 1"."""
     is_text = _NO_QUOTATION.match(state.src, state.bMarks[start] + state.tShift[start])
     return not is_text and blockquote(state, start, end, silent)
+
+
+def unless_schedule(rule: RuleFuncBlockType) -> RuleFuncBlockType:
+    """The stars of "* * * * * backup" are neither bullets nor a line."""
+
+    def apply(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+        is_text = _SCHEDULE.match(state.src, state.bMarks[start] + state.tShift[start])
+        return not is_text and rule(state, start, end, silent)
+
+    return apply
 
 
 def markers(state: StateCore) -> None:
