@@ -190,6 +190,8 @@ def test_a_default_is_read_by_the_questions_kind(question, default):
         (one(options="['S', 'L']"), "questions.0.options: .*not valid JSON"),
         (one(options=SIZES, default='["\\ud800"]'), 'questions.0.default: "\ufffd" is not one'),
         *[(one(options=text), "questions.0.options: .*must be a list") for text in ("S, L", "S\nL", "S|L", "[S, L]")],
+        (one(options={"name": "By name", "date": "By date"}), "questions.0.options: it must be a list"),
+        (one(choices={"fast": "Quick", "safe": "Careful"}), "questions.0.options: it must be a list"),
         ({"questions": ["Shirt?", "Hat?"], "options": SIZES}, "options: put them in each question"),
         (one(kind="choice"), "questions.0.options: .*needs options"),
         (one(kind="approve", options=SIZES), "questions.0.options: .*leave them out"),

@@ -75,6 +75,8 @@ class QuestionSpec(Arguments):
             raise InvalidField("editable", "it must be the text to edit, such as the command or the message")
         if sent.get("optional") is True:
             repaired.setdefault("required", False)
+        if repaired.get("options") == [lone := sent.get("options", sent.get("choices"))] and _is_map(lone):
+            raise InvalidField("options", 'it must be a list, as in [{"label": "Red", "description": "Warm"}]')
         repaired["maxSelections"] = dialects.most_picks(sent)
         worded = dialects.with_wording(repaired, sent, "question")
         return dialects.with_kind(dialects.with_help(worded, sent), sent)
@@ -114,6 +116,11 @@ class QuestionSpec(Arguments):
 
     def built(self, position: int) -> Question:
         return self._built.model_copy(update={"id": self.id or f"q{position + 1}"})
+
+
+def _is_map(options: object) -> bool:
+    """As {"name": "By name", "date": "By date"}, which would pass for one option with a name."""
+    return isinstance(options, dict) and "label" not in options and len(OptionSpec.repaired(options)) < len(options)
 
 
 def check_number_bounds(minimum: float | None, maximum: float | None, integer: bool) -> None:
