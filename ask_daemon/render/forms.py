@@ -11,7 +11,7 @@ from ask_daemon.model.base import shorten
 from ask_daemon.model.extras import Comment
 from ask_daemon.model.form import Form, Question
 from ask_daemon.model.form_state import FormState, QuestionState
-from ask_daemon.model.kinds import kind_of
+from ask_daemon.model.kinds import is_edited, kind_of
 from ask_daemon.model.lifecycle import Status
 from ask_daemon.model.numbers import plain_number
 from ask_daemon.render.i18n import Translator
@@ -91,7 +91,7 @@ def in_words(question: Question, answer: Answer, t: Translator) -> str:
 
 
 def gist(response: Response, asked: Sequence[Question], t: Translator) -> str:
-    """What was said, in a line. Only answers that pick options need `asked`, which has their labels."""
+    """What was said, in a line. Only answers with picks or with a text to edit need `asked`."""
     questions = {question.id: question for question in asked}
     said = [response.reason]
     for answer in response.answers:
@@ -103,5 +103,7 @@ def gist(response: Response, asked: Sequence[Question], t: Translator) -> str:
             said.append(t("form.yes" if answer.value else "form.no"))
         else:
             said.append(answer.free_text if answer.value is None else str(plain_number(answer.value)))
+        if answer.approved and answer.text and is_edited(questions[answer.id].editable or "", answer.text):
+            said.append(f"{t('edit.edited')}: {answer.text}")  # the title is what was asked for, and did not run
     said += [answer.note for answer in response.answers]
     return shorten(" · ".join(text[:1000] for text in said if text), 160)

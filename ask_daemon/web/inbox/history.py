@@ -83,8 +83,8 @@ async def history_rows(request: web.Request, daemon: Daemon) -> web.StreamRespon
 
 
 def _gist(record: Record, language: str, daemon: Daemon) -> str:
-    has_picks = any(answer.selected for answer in record.response.answers)
-    return gist(record.response, daemon.asks.questions(record.summary) if has_picks else (), translator(language))
+    needs_form = any(answer.selected or answer.text for answer in record.response.answers)
+    return gist(record.response, daemon.asks.questions(record.summary) if needs_form else (), translator(language))
 
 
 @routes.add("GET", "/ui/history/count", Role.OWNER)
