@@ -10,7 +10,7 @@ import { AskForm } from "./form.js";
 import { loadStrings, t } from "./i18n.js";
 import { expectStrayKeys } from "./key-guard.js";
 import { addStyles, importLazily } from "./lazy.js";
-import { agentRows, openCount, refreshList, skippedIds } from "./list.js";
+import { agentRows, openCount, refreshList } from "./list.js";
 import { isInFlight } from "./outbox.js";
 import { showQuestionReminder } from "./question-reminder.js";
 import { currentView, load, navigate } from "./router.js";
@@ -75,7 +75,6 @@ class AskView {
 
   /** @param {boolean} browsing */
   shown(browsing) {
-    skippedIds.delete(this.askId);
     one(this.element, "[data-live]").role = this.form ? null : "status";
     // On a phone, a focused text box would raise the keyboard over the question.
     this.form?.focus(!browsing && matchMedia("(pointer: fine)").matches);

@@ -40,6 +40,12 @@ async function openHome() {
   return { element, isIdle: true, shown: fillIdlePage, onMessage: () => void refreshList().then(showCount) };
 }
 
+/** @param {string} id */
+function openListedAsk(id) {
+  skippedIds.delete(id);
+  return openAsk(id);
+}
+
 /** Bring up the oldest pending ask if nothing else is being read. On a phone, home is the list itself. */
 function fillIdlePage() {
   const view = currentView();
@@ -127,7 +133,7 @@ function onMessage(message) {
 }
 
 startRouter([
-  [/^\/asks\/([^/]+)$/, openAsk],
+  [/^\/asks\/([^/]+)$/, openListedAsk],
   [/^\/agents\/([^/]+)$/, async (id) => (await importLazily("agent-view")).openAgent(id)],
   [/^\/history$/, async () => (await importLazily("history-view")).openHistory()],
   [/^\/rules$/, async () => (await importLazily("extras/rules-view")).openRules()],
