@@ -2,10 +2,11 @@ import contextlib
 
 import pytest
 
-from tests.chat.driver import connect
+from tests.chat.driver import connect, status
 from tests.chat.fake_slack import FakeSlack
 from tests.chat.fake_telegram import FakeTelegram
 from tests.support.sandbox import Sandbox
+from tests.support.waiting import until
 
 FAKES = [FakeTelegram, FakeSlack]
 
@@ -41,4 +42,7 @@ def service(request, askd):
 
 @pytest.fixture
 def phone(askd, service):
-    return connect(askd, service)
+    """Paired, and the daemon has heard that its greeting arrived: a fault that a test sets up hits what follows."""
+    connect(askd, service)
+    until(lambda: not status(askd, service)["queued"], "the greeting to be recorded")
+    return service
