@@ -90,6 +90,13 @@ def in_words(question: Question, answer: Answer, t: Translator) -> str:
     )
 
 
+def approved_edits(response: Response, asked: Sequence[Question]) -> list[str]:
+    """The texts approved in place of what was asked for, which is all that a title tells."""
+    proposed = {question.id: question.editable or "" for question in asked}
+    approved = ((answer.id, answer.text) for answer in response.answers if answer.approved)
+    return [text for key, text in approved if text and is_edited(proposed[key], text)]
+
+
 def gist(response: Response, asked: Sequence[Question], t: Translator) -> str:
     """What was said, in a line. Only answers with picks or with a text to edit need `asked`."""
     questions = {question.id: question for question in asked}
@@ -103,7 +110,6 @@ def gist(response: Response, asked: Sequence[Question], t: Translator) -> str:
             said.append(t("form.yes" if answer.value else "form.no"))
         else:
             said.append(answer.free_text if answer.value is None else str(plain_number(answer.value)))
-        if answer.approved and answer.text and is_edited(questions[answer.id].editable or "", answer.text):
-            said.append(f"{t('edit.edited')}: {answer.text}")  # the title is what was asked for, and did not run
+    said += [f"{t('edit.edited')}: {text}" for text in approved_edits(response, asked)]
     said += [answer.note for answer in response.answers]
     return shorten(" · ".join(text[:1000] for text in said if text), 160)

@@ -36,6 +36,7 @@ def test_editing_then_approving(daemon, shim, call):
     assert "dir 1\nhj?" in archived(daemon, ask_id)
     page.goto(f"{daemon.url}/history")
     expect(page.locator(".answer-summary")).to_have_text("Edited: dir 1 hj?")
+    expect(page.locator(".row.settled .title")).to_contain_text("Edited · ")
 
 
 def test_an_edit_that_is_undone_is_no_edit(daemon, show):
@@ -46,6 +47,7 @@ def test_an_edit_that_is_undone_is_no_edit(daemon, show):
     expect(page.locator(".locked .editable")).to_contain_text("As proposed")
     assert daemon.result(ask_id)["answers"][0]["edited"] is False
     assert "answer-summary" not in daemon.owner("GET", "/ui/history/rows").text
+    assert "Edited" not in daemon.owner("GET", "/ui/list").text
 
 
 def test_control_enter_leads_from_the_text_to_approve(daemon, show):

@@ -8,7 +8,7 @@ from aiohttp import web
 from ask_daemon.model.ask import Ask
 from ask_daemon.model.errors import StorageFailed
 from ask_daemon.model.form_state import Draft
-from ask_daemon.render.forms import unsent_texts
+from ask_daemon.render.forms import approved_edits, unsent_texts
 from ask_daemon.service.previous_answers import PreviousAnswer
 from ask_daemon.web.bodies import read_model
 from ask_daemon.web.inbox.agents import agent_values
@@ -30,6 +30,12 @@ async def ask_list(request: web.Request, daemon: Daemon) -> web.StreamResponse:
         | agent_values(daemon)
         | {"recent": recent, "trouble_count": daemon.outbox.trouble_count()}
     )
+    values["edited"] = {
+        record.summary.id
+        for record in recent
+        if any(answer.text for answer in record.response.answers)
+        and approved_edits(record.response, daemon.asks.questions(record.summary))
+    }
     values["phones"] = daemon.phone_health.statuses()
     values["offering_links"] = daemon.forms.library.offering_links()
     return await html_response("list.html", language_of(request, daemon), **values)
