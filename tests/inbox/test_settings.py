@@ -79,3 +79,20 @@ def test_the_page_follows_the_browsers_language(show, locale, questions, now, re
     expect(page.locator(".row time")).to_have_text(now)
     page.locator("[data-action=next]").click()
     expect(page.locator("#q0-error")).to_have_text(required)
+
+
+@pytest.mark.parametrize("path", ["/settings", "/admin/settings"])
+@pytest.mark.parametrize("locale", ["en-US", "ru"])
+def test_no_choice_is_cut_off_on_a_phone(daemon, open_page, path, locale):
+    page = open_page(daemon.link(), viewport={"width": 390, "height": 800}, locale=locale)
+    page.wait_for_selector(".state")
+    page.goto(daemon.url + path)
+    page.wait_for_selector(".setting select")
+    is_cut_off = """select => {
+        const given = select.offsetWidth;
+        Object.assign(select.style, { width: "max-content", maxWidth: "none", flex: "none" });
+        return given < select.offsetWidth;
+    }"""
+    assert [
+        each.get_attribute("name") for each in page.locator(".setting select").all() if each.evaluate(is_cut_off)
+    ] == []
