@@ -116,5 +116,5 @@ def test_backticks_that_are_only_spoken_of_stay(text, code):
 
 @given(st.lists(st.sampled_from(["```", "```sh", "Z", "Z:", "Z.", " ", "\n", "\n", "- ", "  "]), max_size=20))
 def test_no_arrangement_of_fences_loses_a_word(pieces):
-    text = "".join(pieces).replace("Z", "7 7")  # which is no language's name
+    text = "".join(pieces).replace("shZ", "sh Z").replace("Z", "7 7")  # which is no part of a language's name
     assert words(text).count("7") == text.count("7")
