@@ -1,5 +1,6 @@
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture.providers import Constants, HypothesisProvider
 
 from tests.support.sandbox import Sandbox
 
@@ -9,6 +10,8 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+# Hypothesis also draws literals from the modules imported so far, so its examples would depend on what ran before.
+HypothesisProvider._local_constants = Constants()
 
 
 @pytest.fixture
