@@ -36,7 +36,7 @@ def host_of(url: str) -> str:
     """As the HTTP client reads it, since two parsers can find two hosts in one URL."""
     if len(url) > LONGEST_URL:
         raise Invalid(f"it may have at most {LONGEST_URL:,} characters.")
-    with contextlib.suppress(ValueError):
+    with contextlib.suppress(ValueError, IndexError):  # yarl raises the latter for "http://[]@"
         parts = URL(url)
         if parts.scheme in ("http", "https") and parts.raw_host and parts.port and url.isprintable():
             return parts.raw_host.lower().removesuffix(".")

@@ -51,7 +51,7 @@ def test_a_public_url_passes(host):
 
 
 @pytest.mark.parametrize(
-    "url", ["", "example.com", "ftp://example.com", "http://", "http://a:0", "http://a:x", "http://["]
+    "url", ["", "example.com", "ftp://example.com", "http://", "http://a:0", "http://a:x", "http://[", "http://[]@"]
 )
 def test_what_is_not_an_http_url(url):
     with pytest.raises(Invalid, match="full http"):
