@@ -288,9 +288,10 @@ def test_the_record_says_what_happened_in_the_client(daemon, shop, open_page):
     expect(page.locator(".banner")).not_to_contain_text("Nothing was answered")
 
 
-def test_a_prompt_that_was_answered_in_the_client_makes_way_in_a_tab_with_the_focus(daemon, shop, open_page):
+@pytest.mark.parametrize("call", [bash("make one"), QUESTION], ids=["command", "question"])
+def test_a_prompt_that_was_answered_in_the_client_makes_way_in_a_tab_with_the_focus(daemon, shop, open_page, call):
     agent = HookedAgent(daemon, shop, "focus")
-    (_, first), (_, second) = agent.ask(*bash("make one")), agent.ask(*bash("make two"))
+    (_, first), (_, second) = agent.ask(*call), agent.ask(*bash("make two"))
     page = armed(open_page(daemon.link(first)))
     assert page.evaluate("document.hasFocus()")
     daemon.agent("POST", f"/api/v1/agent/asks/{first}/settled", {})

@@ -142,10 +142,10 @@ class AskView {
     this.#endedWhileShown = true;
     showSettled(this.askId, this.element);
     if (this.isIdle) refreshList(); // which brings up an ask that was already waiting
-    if (this.element.matches(".prompt")) setTimeout(() => this.#makeWayForAsks(), PROMPT_OUTCOME_MS);
+    if (this.element.matches(".from-client")) setTimeout(() => this.#makeWayForAsks(), PROMPT_OUTCOME_MS);
   }
 
-  /** A permission prompt that was settled elsewhere leaves nothing to read, even in a tab that has the focus. */
+  /** A client's prompt that was settled elsewhere leaves nothing to read, even in a tab that has the focus. */
   #makeWayForAsks() {
     this.#outcomeWasSeen = true;
     if (currentView() === this) refreshList();
