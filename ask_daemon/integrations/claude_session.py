@@ -42,8 +42,9 @@ def is_in_background(event: Json) -> bool:
 
 class Status(NamedTuple):
     session: str
-    state: State | None  # None while the person has a menu open
+    state: State | None  # None while a dialog is open, which may be a menu of the person's own
     since: float
+    has_dialog: bool
 
 
 def read_status() -> Status | None:
@@ -52,8 +53,8 @@ def read_status() -> Status | None:
     session, since = text_in(stored, "sessionId"), stored.get("statusUpdatedAt")
     if not session or not isinstance(since, int | float):
         return None
-    state = None if stored.get("waitingFor") == "dialog open" else _STATES.get(str(stored.get("status")))
-    return Status(session, state, since / 1000)
+    has_dialog = stored.get("waitingFor") == "dialog open"
+    return Status(session, None if has_dialog else _STATES.get(str(stored.get("status"))), since / 1000, has_dialog)
 
 
 class SessionWatch:
@@ -62,6 +63,7 @@ class SessionWatch:
     def __init__(self, event: Json) -> None:
         self._session, self._known_until = event.get("session_id"), start_time()
         self._was_current, self._repeat_at = False, time.monotonic() + WAITING_SECONDS
+        self._is_in_turn = event.get("hook_event_name") == "UserPromptSubmit"
         self._transcript = Transcript(str(event.get("transcript_path")), TITLE_TAIL_BYTES)
         self._titles: dict[str, str] = {}
         self.title = self._read_title()
@@ -73,12 +75,15 @@ class SessionWatch:
                 has_gone = self._was_current or status.since > self._known_until + WAITING_SECONDS
                 return Report("ended", at=status.since) if has_gone else None
             self._was_current = True
+            if status.has_dialog and self._is_in_turn:  # it can be Claude Code's own, which holds up the turn
+                status = status._replace(state="waiting")
             is_steady = status.state != "waiting" or time.time() > status.since + WAITING_SECONDS
             # With subagents, a turn can end or another prompt be answered while a dialog stays up.
             still_waits = status.state == "waiting" and time.monotonic() > self._repeat_at
             if status.state and is_steady and (status.since > self._known_until or still_waits):
                 self._known_until = max(status.since, self._known_until)
                 self._repeat_at = time.monotonic() + REPEAT_SECONDS
+                self._is_in_turn &= status.state != "idle"
                 return Report(status.state, at=self._known_until)
         if (title := self._read_title()) != self.title:
             self.title = title

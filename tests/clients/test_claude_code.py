@@ -46,6 +46,16 @@ def test_its_state_never_sticks(askd, claude):
     until(lambda: len(claude.hooks()) == 1, "one listener to be left")
 
 
+def test_a_dialog_that_reaches_no_hook_is_a_wait(askd):
+    with Terminal(askd, "claude-code") as claude:
+        claude.start("--permission-mode", "auto")
+        claude.enter("Rebuild", claude.shell("npm run build"), "Built.")
+        claude.see("Auto mode can't check actions")  # since the scripted model has no safety check
+        claude.agent("waiting", asks=[])
+        claude.press("Escape")
+        claude.agent("idle")
+
+
 def test_a_subagents_end_is_not_the_turns(askd, claude):
     slow, last = Stall(), Stall()
     claude.model.aside["Look around"] = [slow]

@@ -42,9 +42,10 @@ class Claude:
         assert (hook.returncode, errors) == (0, "")
         return printed
 
-    def set_status(self, status):
+    def set_status(self, status, **more):
         (path := self.askd.root / f"home/.claude/sessions/{self.process.pid}.json").parent.mkdir(0o700, True, True)
-        path.write_text(json.dumps({"sessionId": self.session, "status": status, "statusUpdatedAt": time.time() * 1e3}))
+        stored = {"sessionId": self.session, "status": status, "statusUpdatedAt": time.time() * 1e3}
+        path.write_text(json.dumps(stored | more))
 
     def agent(self, askd=None, **wanted):
         def found():
@@ -69,6 +70,21 @@ def test_a_listener_follows_the_status_and_wakes_the_agent_only_when_idle(shared
     assert "Верхнюю" in listener.communicate(timeout=PATIENCE)[1]
     assert listener.returncode == 2
     claude.agent(id=agent["id"], state="working")
+
+
+def test_a_dialog_is_a_wait_during_a_turn_and_a_menu_after_it(shared, tmp_path):
+    claude, transcript = Claude(shared), tmp_path / "s.jsonl"
+    transcript.touch()
+    claude.begin("UserPromptSubmit", "listen", prompt="Rebuild dist", transcript_path=str(transcript))
+    agent = claude.agent(title="Rebuild dist", state="working")
+    claude.set_status("waiting", waitingFor="dialog open")
+    claude.agent(id=agent["id"], state="waiting")
+    claude.set_status("idle")
+    claude.agent(id=agent["id"], state="idle")
+    claude.set_status("waiting", waitingFor="dialog open", statusUpdatedAt=time.time() * 1e3 + 1)
+    transcript.write_text('{"type":"custom-title","customTitle":"In a menu"}\n')
+    assert claude.agent(title="In a menu")["state"] == "idle"
+    claude.run("SessionEnd")
 
 
 def test_the_branch_follows_the_agent_into_a_worktree_of_its_repository(askd):
