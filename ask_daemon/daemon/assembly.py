@@ -13,6 +13,7 @@ from ask_daemon.model.errors import StorageFailed
 from ask_daemon.service.access import Access
 from ask_daemon.service.events import Events
 from ask_daemon.service.services import create_services
+from ask_daemon.service.terminal_waits import TerminalWaits
 from ask_daemon.service.waiting import Waiting
 from ask_daemon.store.database import Database
 from ask_daemon.store.templates import TemplateFolder
@@ -70,6 +71,7 @@ def assemble(
     desktop, viewers = Desktop(os.environ), Viewers(database, stopping)
     terminals = Terminals(events, asks, tasks, stopping)
     browser = BrowserSurface(services, desktop, viewers, runtime.url, Path(places.runtime_folder))
+    TerminalWaits(services)
     TurnNotifications(services, desktop, lambda agent_id: tasks.start(browser.open_page(f"/agents/{agent_id}")))
     chats, frames = chat_surfaces(services), FrameSurface(browser.open)
     router = Router(

@@ -121,6 +121,14 @@ class TurnFinished(Event):
 
 
 @dataclass(frozen=True)
+class WaitsInTerminal(Event):
+    """It has stopped at a prompt that askd cannot answer."""
+
+    agent_id: str
+    record: AgentRecord
+
+
+@dataclass(frozen=True)
 class PresenceChanged(Event):
     away: bool
 

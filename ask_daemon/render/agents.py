@@ -8,8 +8,9 @@ from ask_daemon import integrations
 from ask_daemon.model.text import shorten
 
 if TYPE_CHECKING:  # the list commands load this module, and pydantic would triple their time
-    from ask_daemon.model.agents import AgentStatus
+    from ask_daemon.model.agents import AgentRecord, AgentStatus
     from ask_daemon.model.ask import Agent
+    from ask_daemon.render.i18n import Translator
 
 EXCERPT_CHARACTERS = 300
 PART_CHARACTERS = 40
@@ -63,6 +64,17 @@ def _shown_state(state: str, has_asks: bool, reports_state: bool) -> str:
     if state == "waiting" and not has_asks:
         return "terminal"
     return "connected" if state == "working" and not reports_state else state
+
+
+def stop_heading(record: "AgentRecord", t: "Translator") -> str:
+    """Of an agent that has finished its turn, or waits in its terminal."""
+    return t("notify.terminal" if record.state == "waiting" else "notify.finished", agent=agent_label(record.agent))
+
+
+def stop_text(record: "AgentRecord", t: "Translator") -> str:
+    if record.state == "waiting":
+        return t("agent.terminal_help", client=shorten(client_title(record.client), PART_CHARACTERS))
+    return record.last_message or ""
 
 
 def _closing_question(message: str) -> str | None:

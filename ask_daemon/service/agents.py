@@ -72,6 +72,10 @@ class Agents:
         """Each one's id, its agent's id, and when it was opened."""
         return [(row["id"], row["agent_id"], row["created_at"]) for row in self._table.open_asks()]
 
+    def was_handed_back(self, agent_id: str) -> bool:
+        """Whether the person has sent a prompt to its terminal, which is still up."""
+        return agent_id in self._has_own_dialog
+
     def identify(self, sighting: Sighting) -> AgentRecord:
         """The agent behind a call, which shows that it is alive."""
         record = self._updated(self._find(sighting), sighting)

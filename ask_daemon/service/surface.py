@@ -21,7 +21,7 @@ class Surface(Protocol):
         """Resolves to whether the ask got there. Showing an ask again does not repeat it."""
 
     def show_turn(self, agent: AgentRecord) -> None:
-        """The owner is away, and this agent has ended its turn with `last_message`. Called once for each turn."""
+        """The owner is away, and this agent has ended its turn or waits in its terminal. Called once for each."""
         return
 
     def update(self, ask: Ask) -> None:

@@ -1,9 +1,9 @@
-"""Sending finished turns to the phone: each once, and only while the owner is away."""
+"""Sending finished turns, and waits in a terminal, to the phone: each once, and only while the owner is away."""
 
 from collections.abc import Sequence
 
 from ask_daemon.model.agents import AgentRecord, AgentState
-from ask_daemon.model.events import AgentChanged, PresenceChanged, TurnFinished
+from ask_daemon.model.events import AgentChanged, PresenceChanged, TurnFinished, WaitsInTerminal
 from ask_daemon.service.services import Services
 from ask_daemon.service.surface import Surface
 
@@ -13,13 +13,14 @@ RECENT_SECONDS = 3600  # an agent that has been idle for longer is one that the 
 class PhoneTurns:
     def __init__(self, services: Services) -> None:
         self._services = services
-        # Each idle agent as it was at the end of its turn. If the owner was away before a restart, they have had these.
+        # Each agent as it was when it stopped. If the owner was away before a restart, they have had these.
         idle = [one for one in services.agents.live() if one.state is AgentState.IDLE and one.last_message]
-        self._finished: dict[str, AgentRecord] = {one.id: one for one in idle}
-        self._unsent = set() if services.presence.away else set(self._finished)
+        self._stopped: dict[str, AgentRecord] = {one.id: one for one in idle}
+        self._unsent = set() if services.presence.away else set(self._stopped)
         services.events.subscribe(AgentChanged, self._on_changed)
         services.events.subscribe_in_transaction(TurnFinished, self._on_finishing)
         services.events.subscribe(TurnFinished, self._on_finished)
+        services.events.subscribe(WaitsInTerminal, self._on_waiting)
         services.events.subscribe(PresenceChanged, lambda _: self.send_due())
 
     @property
@@ -40,13 +41,19 @@ class PhoneTurns:
 
     def _is_news(self, record: AgentRecord) -> bool:
         """False for the same end, reported again."""
-        earlier = self._finished.get(record.id)
-        return not earlier or earlier.last_message != record.last_message
+        earlier = self._stopped.get(record.id)
+        return not earlier or (earlier.state, earlier.last_message) != (record.state, record.last_message)
 
     def _on_changed(self, event: AgentChanged) -> None:
-        if event.agent_id in self._finished and self._services.agents.get(event.agent_id).state is not AgentState.IDLE:
-            del self._finished[event.agent_id]
+        stopped = self._stopped.get(event.agent_id)
+        if stopped and self._services.agents.get(event.agent_id).state is not stopped.state:
+            del self._stopped[event.agent_id]
             self._unsent.discard(event.agent_id)
+
+    def _on_waiting(self, event: WaitsInTerminal) -> None:
+        self._stopped[event.agent_id] = event.record
+        self._unsent.add(event.agent_id)
+        self.send_due()
 
     def _on_finishing(self, event: TurnFinished) -> None:
         """Inside the transaction, since after a crash the turn counts as sent."""
@@ -55,6 +62,6 @@ class PhoneTurns:
 
     def _on_finished(self, event: TurnFinished) -> None:
         if self._is_news(event.record):
-            self._finished[event.agent_id] = event.record
+            self._stopped[event.agent_id] = event.record
             if not self._phones:
                 self._unsent.add(event.agent_id)

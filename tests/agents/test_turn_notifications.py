@@ -5,6 +5,7 @@ import pytest
 from ask_daemon.model.agents import AgentState, Report
 from ask_daemon.model.ask import Agent
 from ask_daemon.model.events import AlertRaised
+from ask_daemon.service import terminal_waits
 from ask_daemon.service.agents import Sighting
 from ask_daemon.surfaces import turns
 from ask_daemon.surfaces.notifier import Notifier
@@ -15,11 +16,13 @@ from tests.support.waiting import PATIENCE, run_async
 SIGHTING = Sighting(Agent(name="codex", project="shop", path="/src/shop"), "agent", False, session="a")
 WORK = Report(state=AgentState.WORKING, prompt="Fix login", takes_messages=True)
 FINISH = Report(state=AgentState.IDLE, finished=True, last_message="Shall I **push**?")
+WAKE, WAIT = Report(state=AgentState.WORKING), Report(state=AgentState.WAITING)
 INTERRUPT = Report(state=AgentState.IDLE)
 
 
 def alerts_after(steps, folder, monkeypatch, setting):
     """A step is a report, seconds that pass, or a message from the inbox."""
+    monkeypatch.setattr(terminal_waits, "SETTLE_SECONDS", 0)
     monkeypatch.setattr(turns, "SETTLE_SECONDS", 0)
 
     async def scenario():
@@ -46,6 +49,8 @@ def alerts_after(steps, folder, monkeypatch, setting):
         ([WORK, 60, FINISH, 1, FINISH], "unwatched", 1),
         ([WORK, 60, FINISH, 1, WORK, 60, FINISH], "unwatched", 2),
         ([WORK, 5, FINISH], "unwatched", 0),
+        ([WORK, 5, FINISH, 60, WAKE, 5, FINISH], "unwatched", 1),
+        ([WAKE, WORK, 5, FINISH], "unwatched", 0),
         ([WORK, 5, FINISH], "always", 1),
         ([WORK, 60, FINISH], "never", 0),
         ([WORK, 5, FINISH, 1, "Yes", WORK, 5, FINISH], "unwatched", 1),
@@ -58,6 +63,21 @@ def test_which_turns_notify(tmp_path, monkeypatch, steps, setting, count):
     alerts, agent_id = alerts_after(steps, tmp_path, monkeypatch, setting)
     said = ("Fix login · Codex · shop has finished", "Shall I push?", agent_id)
     assert [(alert.title, alert.body, alert.agent_id) for alert in alerts] == [said] * count
+
+
+@pytest.mark.parametrize(
+    ("steps", "count"),
+    [
+        ([WORK, WAIT, 9, WAIT, 9, Report(last_message="Still here"), 9], 1),
+        ([WORK, WAIT, 9, WAKE, WAIT], 2),
+        ([WORK, WAIT, WAKE], 0),
+        ([WORK, WAIT, Report(state=AgentState.ENDED)], 0),
+    ],
+)
+def test_each_wait_in_a_terminal_that_lasts_notifies_once(tmp_path, monkeypatch, steps, count):
+    alerts, agent_id = alerts_after(steps, tmp_path, monkeypatch, "never")
+    said = ("Fix login · Codex · shop is waiting in its terminal", agent_id)
+    assert [(alert.title, alert.agent_id) for alert in alerts] == [said] * count
 
 
 def test_a_click_on_the_desktop_opens_the_agent_and_its_next_turn_withdraws_the_notification(tmp_path, monkeypatch):

@@ -88,6 +88,14 @@ def test_a_finished_turn_arrives_while_away_and_a_reply_goes_to_its_agent_once(a
     until(lambda: not is_away(askd))
 
 
+def test_a_wait_in_a_terminal_arrives_while_away(askd, phone):
+    phone.command("away")
+    phone.shown("Away is on")
+    agent = new_agent(askd, prompt="Rebuild dist").report("waiting")
+    assert not phone.shown("Rebuild dist", "is waiting in its terminal").buttons
+    agent.report("ended")
+
+
 def test_agents_are_listed_and_can_be_written_to(askd, phone):
     agent = new_agent(askd, prompt="Tidy the docs").finish("All tidy.")
     phone.command("agents")

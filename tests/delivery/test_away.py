@@ -1,9 +1,11 @@
 """Away, and what reaches the phone, through a real daemon and a stand-in for ntfy."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.rules.calls import request_for
 from tests.support.agents import FakeAgent
 from tests.support.waiting import until
 
@@ -54,6 +56,26 @@ def test_away_sends_what_is_waiting_and_then_each_turn_once(askd, receiver):
     askd.configure(chatDetail="titles")
     resumed.finish("Private")
     assert b"Private" not in receiver.next().body
+
+
+def test_a_wait_in_a_terminal_is_pushed_but_not_one_that_has_an_ask_or_was_handed_back(askd, receiver):
+    handed = FakeAgent(askd.start(), "c", "codex").report("working")
+    prompt = handed.post("/api/v1/prompts", request_for(askd.project, "make").model_dump())["id"]
+    assert askd.owner("POST", f"/api/v1/asks/{prompt}/decline", {}).status == 200
+    set_away(askd, True)
+    handed.report("waiting")
+    asking = FakeAgent(askd, "a", "opencode")
+    ask_id = asking.post("/api/v1/asks", {"question": "Which?"})["id"]
+    assert receiver.next().json["message"].startswith("Which?")
+    with ThreadPoolExecutor() as pool:
+        pool.submit(askd.result, ask_id, wait=60)
+        asking.report().await_state("waiting")
+        asking.report("waiting")
+        FakeAgent(askd, "b", "gemini").report("waiting", lastMessage="Stale")
+        push = receiver.next().json
+        askd.answer(ask_id, freeText="That")
+    assert push["title"] == "Gemini CLI · shop · main is waiting in its terminal"
+    assert push["message"].startswith("Gemini CLI shows a prompt that askd cannot answer.")
 
 
 def test_no_tab_opens_until_the_owner_is_back(askd, receiver):

@@ -6,12 +6,14 @@ from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING, Any
 
 from ask_daemon.model.actor import Actor
-from ask_daemon.model.agents import AgentRecord
+from ask_daemon.model.agents import AgentRecord, AgentState
 from ask_daemon.model.ask import Ask
 from ask_daemon.model.base import iso_time
 from ask_daemon.model.chat import Bot, ChatError, Content, Line
 from ask_daemon.model.errors import Conflict
 from ask_daemon.model.events import AgentChanged, AskRan, ChatChanged, MessageAdded, RulesChanged, SettingsChanged
+from ask_daemon.render.agents import stop_heading, stop_text
+from ask_daemon.render.chat_text import one_line
 from ask_daemon.render.i18n import Translator
 from ask_daemon.service.alarm import Alarm
 from ask_daemon.service.services import Services
@@ -75,7 +77,11 @@ class ChatSurface(Surface):
         return self._next_attempt
 
     def show_turn(self, agent: AgentRecord) -> None:
-        self._chat.add(kind="turn", agent_id=agent.id, lines=(Line(agent.last_message or ""),), urgent=False)
+        if agent.state is AgentState.WAITING:
+            lines = Line(one_line(stop_heading(agent, self._t), 400), "heading"), Line(stop_text(agent, self._t))
+            self._chat.add(kind="notice", lines=lines, urgent=False)
+        else:
+            self._chat.add(kind="turn", agent_id=agent.id, lines=(Line(agent.last_message or ""),), urgent=False)
 
     def withdraw(self, ask: Ask) -> None:
         self._chat.redraw("ask_id", ask.id)

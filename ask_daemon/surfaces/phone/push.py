@@ -12,7 +12,7 @@ from ask_daemon.model.ask import Ask, Summary
 from ask_daemon.model.base import shorten
 from ask_daemon.model.events import AgentChanged
 from ask_daemon.model.messages import Delivery, Message, RateLimited, TryLater, Undeliverable
-from ask_daemon.render.agents import agent_label, excerpt
+from ask_daemon.render.agents import agent_label, excerpt, stop_heading, stop_text
 from ask_daemon.render.i18n import Translator, translator
 from ask_daemon.render.plain import inert
 from ask_daemon.service.alarm import Alarm
@@ -47,7 +47,7 @@ class PushSurface(Surface):
         self._agents, self._health = services.agents, services.phone_health
         self._pending: dict[str, Summary] = {}
         self._pending_turns: dict[str, AgentRecord] = {}
-        self._turn_deliveries: dict[str, list[str]] = {}  # by agent, for pushes of its turn alone
+        self._turn_deliveries: dict[str, tuple[AgentState, list[str]]] = {}  # by agent, for pushes of its stop alone
         self._pushed_at: deque[float] = deque(maxlen=MAX_PUSHES)
         self._alarm = Alarm(self._sweep)
         self._alarm.start()
@@ -100,16 +100,19 @@ class PushSurface(Surface):
         return translator(self._config.current.language)
 
     def _on_agent(self, event: AgentChanged) -> None:
-        """A turn's end is no news once the next turn has begun. It still is if the agent has exited."""
+        """A stop is no news once the agent has gone on. A turn's end still is if the agent has exited."""
         agent_id = event.agent_id
         if agent_id not in self._pending_turns and agent_id not in self._turn_deliveries:
             return
         state = self._agents.get(agent_id).state
-        if state is AgentState.ENDED:
-            self._turn_deliveries.pop(agent_id, None)
-        elif state is not AgentState.IDLE:
-            self._pending_turns.pop(agent_id, None)
-            for delivery_id in self._turn_deliveries.pop(agent_id, ()):
+        still_true = AgentState.IDLE if state is AgentState.ENDED else state
+        if (pending := self._pending_turns.get(agent_id)) and pending.state is not still_true:
+            del self._pending_turns[agent_id]
+        pushed, delivery_ids = self._turn_deliveries.get(agent_id, (state, []))
+        if pushed is not state:
+            del self._turn_deliveries[agent_id]
+        if pushed is not still_true:
+            for delivery_id in delivery_ids:
                 self._outbox.withdraw(delivery_id)
 
     def _sweep(self) -> float | None:
@@ -149,17 +152,14 @@ class PushSurface(Surface):
         is_full = self._config.current.chat_detail == "full"
         for one in listed:
             label = "" if len(agents) == 1 and is_full else agent_label(one.agent, 24)
-            said = excerpt(one.last_message or "", TEXT_CHARACTERS // len(listed)) if is_full else ""
+            said = excerpt(stop_text(one, t), TEXT_CHARACTERS // len(listed)) if is_full else ""
             text = ": ".join(filter(None, [label, said])) or t("push.no_message")
             entries.append(Entry(text, self._links.url(f"/agents/{one.id}")))
-        if len(agents) == 1:
-            title = t("notify.finished", agent=agent_label(agents[0].agent))
-        else:
-            title = t("push.turns", count=len(agents))
+        title = stop_heading(agents[0], t) if len(agents) == 1 else t("push.turns", count=len(agents))
         messages = self._messages(f"agent:{agents[0].id}", self._payload(title, entries, len(agents)))
         delivery_ids = [delivery.id for delivery in self._shown.send((), self.name, *messages)]
         if len(agents) == 1 and not self._agents.get(agents[0].id).has_ended:
-            self._turn_deliveries[agents[0].id] = delivery_ids
+            self._turn_deliveries[agents[0].id] = (agents[0].state, delivery_ids)
 
     def _payload(self, title: str, entries: Sequence[Entry], total: int) -> dict[str, str]:
         t, reachable = self._translator(), self._config.current.reachable

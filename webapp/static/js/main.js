@@ -150,12 +150,10 @@ if (code) {
 }
 listenForInboxKeys();
 onListChange(fillIdlePage);
-onListChange(() =>
-  withdraw(
-    (id) =>
-      id.startsWith("agents/") && !agentRows().some(({ dataset }) => dataset.key === id && dataset.state === "idle"),
-  ),
-);
+onListChange(() => {
+  const stopped = agentRows().filter((row) => row.matches("[data-state=idle], [data-state=terminal]"));
+  withdraw((id) => id.startsWith("agents/") && !stopped.some(({ dataset }) => dataset.key === id));
+});
 onResult(afterSubmit);
 listen(onMessage);
 addEventListener("pointerdown", () => sendMessage({ type: "used" }));
