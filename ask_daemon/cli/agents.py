@@ -61,7 +61,8 @@ def agents(everything: bool, as_json: bool) -> None:
 def tell(name: str, words: tuple[str, ...]) -> None:
     """Send an agent your next message.
 
-    AGENT is an id or its beginning, or a title or project that only one agent has. A TEXT of - reads standard input.
+    AGENT is an id or its beginning, or a title, project, branch or client that only one agent has.
+    A TEXT of - reads standard input.
     """
     client = Client(owner=True)
     agent = _find(client, name)

@@ -21,7 +21,7 @@ def _folded(text: str | None) -> str:
 
 
 def choose_agent(agents: Sequence[dict[str, Any]], given: str) -> dict[str, Any]:
-    """By its id or the beginning of that, its title or its project; failing those, by the start of its title."""
+    """By its id or the start of that, its title or its project; else by its title's start, its branch or client."""
     wanted = _folded(given)
     is_id = re.fullmatch("[0-9a-f]{4,}", wanted)
     found = [
@@ -31,9 +31,11 @@ def choose_agent(agents: Sequence[dict[str, Any]], given: str) -> dict[str, Any]
     ]
     # A list cuts a long title, and that is what gets copied.
     found = found or [agent for agent in agents if _folded(agent["title"]).startswith(wanted.removesuffix("..."))]
+    found = found or [agent for agent in agents if wanted in (_folded(agent["branch"]), agent["client"])]
     if not (found and wanted.strip(".")):
-        raise NotFound(f'No agent has the id, title or project "{shorten(given, 80)}". `askd agents` lists them.')
+        raise NotFound(f'No agent goes by "{shorten(given, 80)}". `askd agents` lists them.')
     if len(found) > 1:
         lines = "".join(f"\n  {agent['id'][:8]}  {entry_label(agent)}" for agent in found[:MAX_LISTED])
-        raise Invalid(f'"{shorten(given, 80)}" fits {len(found)} agents. Give the id of one:{lines}')
+        ended = " that have ended" if all(agent.get("state") == "ended" for agent in found) else ""
+        raise Invalid(f'"{shorten(given, 80)}" fits {len(found)} agents{ended}. Give the id of one:{lines}')
     return found[0]

@@ -37,6 +37,13 @@ def test_a_name_that_fits_several_or_none_is_refused(given, error):
         choose_agent(AGENTS, given)
 
 
+def test_a_branch_or_a_client_names_an_agent_that_nothing_else_does():
+    agents = [AGENTS[0] | {"branch": "blog"}, AGENTS[1] | {"branch": "Tax", "client": "gemini"}, AGENTS[2]]
+    assert [agents.index(choose_agent(agents, given)) for given in ("tax", "Gemini", "blog")] == [1, 1, 2]
+    with pytest.raises(Invalid, match="fits 2 agents that have ended"):
+        choose_agent([agent | {"state": "ended"} for agent in agents], "codex")
+
+
 def test_a_long_title_leaves_room_for_the_rest_of_the_label():
     agent = Agent(name="codex-mcp-client", title="word\n" * 30, project="shop", branch="main", host="build")
     assert agent_label(agent, 10) == "word word… · Codex · shop · main · @build"
