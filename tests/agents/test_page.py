@@ -200,6 +200,20 @@ def test_a_finished_turn_notifies_and_a_click_opens_its_agent(askd, open_page):
     until(lambda: page.evaluate("shown[0].closed"))
 
 
+def test_a_wait_in_a_terminal_notifies_and_is_counted_until_it_ends(askd, open_page):
+    agent = FakeAgent(askd.configure(notification=True).start(), "a", "gemini").report("working", lastMessage="Stale")
+    page = open_page(askd.link())
+    page.wait_for_selector(".overview .agent-row")
+    page.evaluate(f"() => {{ {NOTIFICATIONS} }}")
+    agent.report("waiting")
+    expect(page).to_have_title("(1) askd")
+    expect(page.locator(".overview")).not_to_contain_text("Stale")
+    assert until(lambda: page.evaluate("shown[0]?.title")).endswith("is waiting in its terminal")
+    agent.report("working")
+    until(lambda: page.evaluate("shown[0].closed"))
+    expect(page).to_have_title("askd")
+
+
 @pytest.mark.parametrize(("scheme", "width"), [("dark", 1360), ("light", 390)])
 def test_no_axe_violations_and_no_sideways_scroll(askd, open_page, scheme, width):
     askd.start().shim(name="cursor")

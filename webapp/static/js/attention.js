@@ -9,6 +9,7 @@ const plainIcon = icon.href;
 /** @type {{notification: Notification, ids: Set<string>}[]} */
 let shown = [];
 let count = 0;
+let announced = 0;
 let pageTitle = "";
 
 function showTitle() {
@@ -21,11 +22,12 @@ export function setPageTitle(title) {
   showTitle();
 }
 
-/** @param {number} openCount */
-export function setCount(openCount) {
-  if (openCount === count) return;
-  if (openCount > count) one(document, "#announcer").textContent = t("page.waiting", { count: openCount });
-  count = openCount;
+/** @param {number} openCount @param {number} inTerminals agents that wait where askd cannot answer */
+export function setCount(openCount, inTerminals) {
+  if (openCount > announced) one(document, "#announcer").textContent = t("page.waiting", { count: openCount });
+  announced = openCount;
+  if (openCount + inTerminals === count) return;
+  count = openCount + inTerminals;
   one(document, "#count").textContent = count ? String(count) : "";
   icon.href = count ? countIcon() : plainIcon;
   showTitle();

@@ -35,7 +35,7 @@ export function markCurrentRow() {
 function show(rows, count) {
   openCount = count;
   reconcile(list, rows);
-  setCount(count);
+  setCount(count, all(list, "[data-state=terminal]").length);
   markCurrentRow();
   showTimes();
 }
