@@ -97,14 +97,21 @@ class SessionWatch:
 
 
 class QueueWatch:
-    """Notices input that waits behind a held turn, as when the person types in the terminal."""
+    """Notices input that waits behind a hook, as when the person types in the terminal."""
 
     def __init__(self, event: Json) -> None:
         self._transcript = Transcript(str(event.get("transcript_path")), 0)
 
     def has_input(self) -> bool:
+        return bool(self._queued())
+
+    def has_message(self) -> bool:
+        """The person's words to the model: no command, and no notice from a background task."""
+        return any(text and not text.startswith(("/", "!", "<")) for text in self._queued())
+
+    def _queued(self) -> list[str | None]:
         entries = self._transcript.new_entries('"queue-operation"')
-        return any(entry.get("operation") == "enqueue" for entry in entries)
+        return [text_in(entry, "content") for entry in entries if entry.get("operation") == "enqueue"]
 
 
 class CallWatch:

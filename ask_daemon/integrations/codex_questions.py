@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 
 from ask_daemon.integrations.base import Json, Prompt, Questions
-from ask_daemon.integrations.prompts import call_key, hook_output, note_text, questions_in
+from ask_daemon.integrations.prompts import OVERTAKEN, call_key, note_text, questions_in, refusal
 from ask_daemon.model.results import answer_lines
 
 BLOCKING_TOOL = "request_user_input"
@@ -14,10 +14,6 @@ ASYNC_SECONDS = 600
 NO_ANSWER = (
     "The user was asked in askd, and has not answered in time. That is not consent. If the question was optional, "
     "go on and state your assumption. If you need the answer, use askd's ask_user, or end your turn with the question"
-)
-OVERTAKEN = (
-    "The user was asked in askd, and wrote to you in the terminal instead. That message follows. "
-    "If it does not answer the question, and you still need the answer, ask again"
 )
 
 
@@ -37,11 +33,11 @@ def read(event: Json, has_input: Callable[[], bool]) -> Prompt | None:
             for question, answer in zip(shown, result["answers"], strict=True)
         ]
         said = json.dumps(answers, ensure_ascii=False)
-        return _refusal(event, f"The user has answered in askd, so go on with this: {said}")
+        return refusal(event, f"The user has answered in askd, so go on with this: {said}")
 
-    prompt = Prompt(Questions(shown), decide, has_input, hides_own_prompt=True, if_settled=_refusal(event, OVERTAKEN))
+    prompt = Prompt(Questions(shown), decide, has_input, hides_own_prompt=True, if_settled=refusal(event, OVERTAKEN))
     if event["tool_name"] != BLOCKING_TOOL:
-        return prompt._replace(subject=Questions(shown, ASYNC_SECONDS), if_expired=_refusal(event, NO_ANSWER))
+        return prompt._replace(subject=Questions(shown, ASYNC_SECONDS), if_expired=refusal(event, NO_ANSWER))
     return prompt._replace(reports_waiting=True, call_key=call_key(event, given))
 
 
@@ -57,7 +53,3 @@ def _questions(event: Json) -> list[Json]:
 def _as_asked(question: Json) -> Json:
     more = {key: question[key] for key in ("header", "options") if question.get(key)}
     return {"question": question.get("question") or question.get("title"), **more}
-
-
-def _refusal(event: Json, reason: str) -> Json:
-    return hook_output(event, {"permissionDecision": "deny", "permissionDecisionReason": reason})

@@ -13,10 +13,19 @@ ASKING_TOOLS = frozenset(
 WAITING = {"statusMessage": "Waiting for your answer in askd (askd open, or askd answer)"}
 ASYNC = {"async": True}
 REPORT_SECONDS = 20  # a client's timeout for a hook that does not wait for the person
+OVERTAKEN = (
+    "The user was asked in askd, and wrote to you in the terminal instead. That message follows. "
+    "If it does not answer the question, and you still need the answer, ask again"
+)
 
 
 def hook_output(event: Json, fields: Json) -> Json:
     return {"hookSpecificOutput": {"hookEventName": event["hook_event_name"]} | fields}
+
+
+def refusal(event: Json, reason: str) -> Json:
+    """Of a PreToolUse hook. The model hears the reason."""
+    return hook_output(event, {"permissionDecision": "deny", "permissionDecisionReason": reason})
 
 
 def questions_in(event: Json) -> list[Json]:

@@ -241,6 +241,17 @@ def test_a_question_and_a_subagents_prompt_are_answered(askd, claude):
     claude.agent("idle", lastMessage="All done.")
 
 
+def test_an_answer_typed_in_its_terminal_ends_its_question_and_reaches_the_model(askd, claude):
+    options = [{"label": label, "description": label} for label in ("Oak", "Pine")]
+    question = {"question": "Which wood?", "header": "Wood", "multiSelect": False, "options": options}
+    claude.enter("Ask me", Call("AskUserQuestion", {"questions": [question]}), "Noted.")
+    ask_id = askd.waiting()
+    claude.enter("Birch, please")
+    claude.agent("idle", lastMessage="Noted.")
+    assert "Birch, please" in claude.model.turns[-1] and "wrote to you in the terminal" in claude.model.turns[-1]
+    assert askd.result(ask_id)["via"] == "client"
+
+
 def test_a_subagents_prompt_comes_back_to_the_terminal_if_no_inbox_can_open(askd):
     with Terminal(askd.configure(autoOpenBrowser=True), "claude-code") as claude:
         claude.model.aside["Look around"] = [claude.shell("touch found")]

@@ -14,6 +14,7 @@ from ask_daemon.integrations import load
 from ask_daemon.integrations.codex_session import Candidate, Interface, SessionWatch, choose
 from ask_daemon.model.agents import AgentRecord, Report
 from tests.support.agents import listed
+from tests.support.prompts import QUESTION
 from tests.support.waiting import PATIENCE, until
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
@@ -131,6 +132,25 @@ def test_only_a_background_subagents_prompt_is_hidden_in_claude_code(tmp_path, m
     (tmp_path / "s/subagents/agent-behind.meta.json").write_text('{"requestShape": "background"}')
     event = {"hook_event_name": "PermissionRequest", "transcript_path": str(tmp_path / "s.jsonl"), "agent_id": agent}
     assert load("claude-code").hooks.read(event | CALL, "ask").hides_own_prompt is is_hidden
+
+
+def test_a_question_ends_once_the_person_writes_to_the_model(askd):
+    def enqueue(content):
+        with transcript.open("a") as file:
+            file.write(json.dumps({"type": "queue-operation", "operation": "enqueue", "content": content}) + "\n")
+
+    transcript = askd.root / "s.jsonl"
+    enqueue("Earlier")
+    call = dict(zip(("tool_name", "tool_input"), QUESTION, strict=True))
+    hook = Claude(askd.start()).begin("PreToolUse", transcript_path=str(transcript), **call)
+    ask_id = askd.waiting()
+    for content in ("<task-notification>Done</task-notification>", "/compact", "!ls", None):
+        enqueue(content)
+    assert askd.result(ask_id, wait=1)["status"] == "open"
+    enqueue("Birch")
+    output = json.loads(hook.communicate(timeout=PATIENCE)[0])["hookSpecificOutput"]
+    assert output["permissionDecision"] == "deny" and "in the terminal" in output["permissionDecisionReason"]
+    assert [askd.details(ask_id).get(key) for key in ("status", "via")] == ["cancelled", "client"]
 
 
 def test_a_held_turn_gets_the_message_before_the_listener_does(askd):

@@ -43,6 +43,7 @@ from ask_daemon.integrations.clock import start_time
 from ask_daemon.integrations.folders import from_variable
 from ask_daemon.integrations.prompts import (
     ASYNC,
+    OVERTAKEN,
     REPORT_SECONDS,
     WAITING,
     hook_output,
@@ -51,6 +52,7 @@ from ask_daemon.integrations.prompts import (
     questions_in,
     read_call_end,
     read_permission_request,
+    refusal,
 )
 from ask_daemon.model.errors import Invalid
 from ask_daemon.model.results import answer_lines
@@ -91,7 +93,14 @@ def _read_questions(event: Json) -> Prompt | None:
         }
         return hook_output(event, {"permissionDecision": "allow", "updatedInput": event["tool_input"] | filled})
 
-    return Prompt(Questions(questions), decide, CallWatch(event).is_settled, hides_own_prompt=True)
+    call, queue = CallWatch(event), QueueWatch(event)
+    return Prompt(
+        Questions(questions),
+        decide,
+        lambda: call.is_settled() or queue.has_message(),
+        hides_own_prompt=True,
+        if_settled=refusal(event, OVERTAKEN),
+    )
 
 
 def _read_permission_request(event: Json) -> Prompt | None:
