@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from ask_daemon.integrations.base import Json, Report, text_in
 from ask_daemon.integrations.clock import start_time
+from ask_daemon.integrations.codex_dialogs import DialogWatch
 from ask_daemon.integrations.session_files import SessionFiles
 from ask_daemon.integrations.transcripts import Transcript
 from ask_daemon.model.errors import AskdError
@@ -172,27 +173,31 @@ def _began_in_a_terminal(event: Json) -> bool:
 
 
 class SessionWatch:
-    """Reports what no hook is told: a provider's error, a new title, and the terminal's end."""
+    """Reports what no hook is told: a provider's error, a dialog, a new title, and the terminal's end."""
 
     def __init__(self, event: Json, interface: Interface, folder: Path) -> None:
         self._session, self._turn, self._interface = str(event.get("session_id")), event.get("turn_id"), interface
         self._rollout = Transcript(str(event.get("transcript_path")), TAIL_BYTES)
         self._index = Transcript(str(folder / "session_index.jsonl"), TAIL_BYTES)
+        self._is_in_turn = event.get("hook_event_name") == "UserPromptSubmit"
+        self._dialogs = DialogWatch(interface.environ() if interface.is_certain else {})
 
     def changes(self) -> Report | None:
         if not self._interface.is_alive():
             return Report("ended", at=time.time())
-        if failure := self._failure():
-            return failure
+        if report := self._read_turns() or self._dialogs.changes(is_in_turn=self._is_in_turn):
+            return report
         titles = [text_in(entry, "thread_name") for entry in self._index.new_entries(self._session)]
         return Report(title=titles[-1], at=time.time()) if titles else None
 
-    def _failure(self) -> Report | None:
-        """Of this event's turn, if no other has begun since."""
+    def _read_turns(self) -> Report | None:
+        """The failure of this event's turn, if no other has begun since."""
         failure = None
-        for entry in self._rollout.new_entries('"task_'):
+        for entry in self._rollout.new_entries('"turn_id"'):
             with contextlib.suppress(LookupError, TypeError, AttributeError, ValueError):
                 payload = entry["payload"]
+                if payload["type"] in ("task_complete", "turn_aborted") and payload["turn_id"] == self._turn:
+                    self._is_in_turn = False
                 if payload["type"] == "task_started":
                     failure = None
                 elif payload["type"] == "task_complete" and payload["turn_id"] == self._turn and payload.get("error"):

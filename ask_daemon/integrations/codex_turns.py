@@ -7,7 +7,7 @@ from ask_daemon.integrations.base import Json, text_in
 from ask_daemon.integrations.transcripts import Transcript
 
 TAIL_BYTES = 1024 * 1024
-PLAN_MODE = "*Codex leaves Plan mode only in its terminal. A reply from here goes on planning.*"
+PLAN_MODE = "(Codex leaves Plan mode only in its terminal. A reply from here goes on planning.)"
 
 
 class InputWatch:

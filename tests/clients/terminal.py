@@ -126,7 +126,7 @@ class Terminal:
         self._press_until("Enter", lambda: not may_miss_it or len(self.model.turns) > turns)
 
     def answer_dialog(self, key):
-        question = self.see("Do you want to proceed?", "Would you like to run", "Question 1/1")
+        question = self.see("Do you want to proceed?", "Would you like to run", "Question 1/1", "Field 1/1")
         self._press_until(key, lambda: question not in self.screen)
 
     def _press_until(self, key, has_worked):

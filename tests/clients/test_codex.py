@@ -1,11 +1,14 @@
 """Codex in its terminal interface, followed by the hooks that `askd install --hooks` wrote."""
 
+import json
 import re
 import subprocess
+import sys
 
 import psutil
 import pytest
 
+from tests.clients import form_server
 from tests.clients.conversation import Call, Stall
 from tests.clients.model import Refusal
 from tests.clients.terminal import Terminal
@@ -106,6 +109,19 @@ def test_a_note_goes_with_an_approval_and_a_prompt_can_be_handed_back(askd, code
     codex.see("All made.")
     assert not askd.runtime
     assert sorted(path.name for path in askd.project.iterdir()) == ["four", "one", "two"]
+
+
+def test_a_dialog_is_a_wait_for_as_long_as_it_is_up(askd):
+    with Terminal(askd, "codex") as codex:
+        with (codex.home / ".codex/config.toml").open("a") as config:
+            config.write(f"\n[mcp_servers.release]\ncommand = {json.dumps(sys.executable)}\nrequired = true\n")
+            config.write(f"args = {json.dumps([form_server.__file__])}\n")
+        codex.start().enter("Ship it", Call("mcp__release__deploy", {}), "Shipped.")
+        askd.answer(askd.waiting(), approved=True)
+        codex.see("Deploy where?")
+        codex.agent("waiting", asks=[])
+        codex.answer_dialog("Enter")
+        codex.agent("idle", lastMessage="Shipped.")
 
 
 def test_its_model_is_not_called_while_a_prompt_waits(askd, codex):

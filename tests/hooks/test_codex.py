@@ -1,13 +1,17 @@
 """Codex's own questions, and what it shows of a turn besides its last message."""
 
 import json
+import subprocess
+import tempfile
+import time
 
 import pytest
 
-from ask_daemon.integrations import load
+from ask_daemon.integrations import codex_dialogs, load
 from ask_daemon.integrations.codex_turns import PLAN_MODE
 from tests.support.agents import FakeAgent, listed
 from tests.support.prompts import HookedAgent, bash, decision
+from tests.support.screen import needs
 from tests.support.waiting import PATIENCE, until
 
 OPTIONS = [{"label": "Half up (Recommended)", "description": "Usual"}, {"label": "Even", "description": "Fairer"}]
@@ -151,3 +155,30 @@ def test_its_last_message_holds_its_plan_and_its_open_questions(tmp_path, items,
     (rollout := tmp_path / "rollout").write_text("".join(f"{json.dumps(entry)}\n" for entry in entries))
     event = {"hook_event_name": "Stop", "turn_id": "t", "transcript_path": rollout, "last_assistant_message": said}
     assert load("codex").hooks.read(event).last_message == shown
+
+
+@needs("tmux")
+@pytest.mark.parametrize(("goes_on", "state"), [(True, "working"), (False, "idle")])
+def test_a_dialog_is_read_from_the_title_of_its_pane(goes_on, state):
+    def tmux(*words):
+        subprocess.run(["tmux", "-f", "/dev/null", "-S", socket, *words], check=True, stdin=subprocess.DEVNULL)
+
+    def after(title, is_in_turn=True):
+        tmux("select-pane", "-t", "%0", "-T", title)
+        watch._look_at = 0
+        return watch.changes(is_in_turn=is_in_turn)
+
+    with tempfile.TemporaryDirectory() as folder:  # short, as a socket's path must be
+        socket = f"{folder}/a,b"
+        watch = codex_dialogs.DialogWatch({"TMUX": f"{socket},1,0", "TMUX_PANE": "%0"})
+        tmux("new-session", "-d", "cat")
+        try:
+            assert after("Fix the Action Required banner") is None
+            assert after("[ ! ] Action Required | shop").state == "waiting"
+            assert after("[ . ] Action Required | shop") is None
+            answered_at = time.time()
+            ended = after("shop", goes_on)
+            assert ended.state == state and ended.at <= answered_at
+            assert after("[ ! ] Action Required | shop", is_in_turn=False) is None
+        finally:
+            tmux("kill-server")
