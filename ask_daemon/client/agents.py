@@ -7,7 +7,7 @@ from typing import Any
 
 from ask_daemon.model.errors import Invalid, NotFound
 from ask_daemon.model.text import shorten
-from ask_daemon.render.agents import entry_label
+from ask_daemon.render.agents import client_title, entry_label
 
 MAX_LISTED = 10
 
@@ -31,7 +31,10 @@ def choose_agent(agents: Sequence[dict[str, Any]], given: str) -> dict[str, Any]
     ]
     # A list cuts a long title, and that is what gets copied.
     found = found or [agent for agent in agents if _folded(agent["title"]).startswith(wanted.removesuffix("..."))]
-    found = found or [agent for agent in agents if wanted in (_folded(agent["branch"]), agent["client"])]
+    client = client_title(wanted)
+    found = found or [
+        one for one in agents if wanted == _folded(one["branch"]) or client == client_title(one["client"])
+    ]
     if not (found and wanted.strip(".")):
         raise NotFound(f'No agent goes by "{shorten(given, 80)}". `askd agents` lists them.')
     if len(found) > 1:

@@ -38,8 +38,8 @@ def test_a_name_that_fits_several_or_none_is_refused(given, error):
 
 
 def test_a_branch_or_a_client_names_an_agent_that_nothing_else_does():
-    agents = [AGENTS[0] | {"branch": "blog"}, AGENTS[1] | {"branch": "Tax", "client": "gemini"}, AGENTS[2]]
-    assert [agents.index(choose_agent(agents, given)) for given in ("tax", "Gemini", "blog")] == [1, 1, 2]
+    agents = [AGENTS[0] | {"branch": "blog"}, AGENTS[1] | {"branch": "Tax", "client": "claude-code"}, AGENTS[2]]
+    assert [agents.index(choose_agent(agents, given)) for given in ("tax", "Claude", "blog")] == [1, 1, 2]
     with pytest.raises(Invalid, match="fits 2 agents that have ended"):
         choose_agent([agent | {"state": "ended"} for agent in agents], "codex")
 

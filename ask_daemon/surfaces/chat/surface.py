@@ -13,8 +13,8 @@ from ask_daemon.model.chat import Bot, ChatError, Content, Line
 from ask_daemon.model.errors import Conflict
 from ask_daemon.model.events import AgentChanged, AskRan, ChatChanged, MessageAdded, RulesChanged, SettingsChanged
 from ask_daemon.render.agents import stop_heading, stop_text
-from ask_daemon.render.chat_text import one_line
 from ask_daemon.render.i18n import Translator
+from ask_daemon.render.plain import inert
 from ask_daemon.service.alarm import Alarm
 from ask_daemon.service.services import Services
 from ask_daemon.service.surface import Surface
@@ -78,7 +78,7 @@ class ChatSurface(Surface):
 
     def show_turn(self, agent: AgentRecord) -> None:
         if agent.state is AgentState.WAITING:
-            lines = Line(one_line(stop_heading(agent, self._t), 400), "heading"), Line(stop_text(agent, self._t))
+            lines = Line(inert(stop_heading(agent, self._t)), "heading"), Line(inert(stop_text(agent, self._t)))
             self._chat.add(kind="notice", lines=lines, urgent=False)
         else:
             self._chat.add(kind="turn", agent_id=agent.id, lines=(Line(agent.last_message or ""),), urgent=False)
