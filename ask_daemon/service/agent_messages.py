@@ -35,6 +35,11 @@ def _rank(status: AgentStatus) -> tuple[int, bool, float]:
     return list(AgentState).index(status.state), is_only_connected, status.since
 
 
+def _drops_late_results(record: AgentRecord) -> bool:
+    """Such a client leaves a call behind at the person's next prompt, or at the turn's end."""
+    return bool((client := integrations.find(record.client)) and client.drops_late_results)
+
+
 @dataclass(eq=False)
 class _Listener:
     id: str
@@ -97,8 +102,9 @@ class AgentMessages:
         if ask.status is not Status.ANSWERED or not ask.agent.id or ask.form.hands_back or ask.routing:
             return
         with contextlib.suppress(AskdError):  # it cannot take a message, and the answer stays there to be read
-            is_idle = self._agents.get(ask.agent.id).state is AgentState.IDLE
-            if is_idle and (client := integrations.find(ask.agent.name)) and client.drops_late_results:
+            record = self._agents.get(ask.agent.id)
+            has_gone_on = record.state is AgentState.IDLE or record.prompted_at > ask.created_at
+            if has_gone_on and _drops_late_results(record):
                 self.send(ask.agent.id, f"I have answered in askd. Call ask_status with the id {ask.id} to read it.")
 
     def withdraw(self, agent_id: str, message_id: str) -> AgentMessage:
@@ -182,6 +188,8 @@ class AgentMessages:
         return blocking
 
     def _status(self, record: AgentRecord, asks: list[tuple[str, float]]) -> AgentStatus:
+        if asks and record.state is AgentState.WORKING and _drops_late_results(record):
+            asks = [(one, at) for one, at in asks if at >= record.prompted_at or self._asks.is_leased(one)]
         state, since = (
             (AgentState.WAITING, asks[0][1]) if asks and not record.has_ended else (record.state, record.since)
         )

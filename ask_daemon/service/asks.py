@@ -114,6 +114,13 @@ class Asks:
             return "waiting"
         return "nobody" if self._attendance.is_unattended(ask_id) else self._shims.connection(ask_id)
 
+    def is_deserted(self, ask_id: str) -> bool:
+        """Whether its call was given up, as by Esc. It can still be answered, but is worth no interruption."""
+        return self._attendance.is_unattended(ask_id) and not self.is_leased(ask_id)
+
+    def is_leased(self, ask_id: str) -> bool:
+        return self._attendance.tenures.get(ask_id) == "leased"
+
     def known_to(self, ask_id: str, shim: str | None) -> None:
         """A caller has come for the ask, through this shim or through none."""
         if self.is_open(ask_id):
@@ -295,7 +302,7 @@ class Asks:
         """When the next is due."""
         now, due_times = self.clock(), self._attendance.due_times(patience)
         for ask_id in [ask_id for ask_id, due in due_times.items() if due <= now]:
-            self.cancel(ask_id, AGENT if self._attendance.tenures.get(ask_id) == "leased" else ABANDONED)
+            self.cancel(ask_id, AGENT if self.is_leased(ask_id) else ABANDONED)
         return min((due for due in due_times.values() if due > now), default=None)
 
     def restart_abandonment(self) -> None:

@@ -141,10 +141,12 @@ def test_typing_in_its_terminal_ends_a_prompt_and_loses_no_answer(askd, codex):
     codex.agent("idle", lastMessage="I will not.", asks=[])
     assert askd.details(ask_id)["via"] == "client"
 
-    codex.enter("Ask me", Call("mcp__askd__ask_user", {"questions": [{"question": "Which wood?"}]}), "I will wait.")
+    codex.enter("Ask me", Call("mcp__askd__ask_user", {"questions": [{"question": "Which wood?"}]}), busy := Stall())
     ask_id = askd.waiting()
     codex.enter("Take your time")
-    codex.agent("waiting", lastMessage="I will wait.")
+    codex.agent("working")
+    busy.set()
+    codex.agent("waiting", asks=[ask_id])
     askd.answer(ask_id, freeText="Pine")
     codex.heard(f"ask_status with the id {ask_id}")
     assert not (askd.project / "refused").exists()

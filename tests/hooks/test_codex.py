@@ -4,6 +4,7 @@ import json
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -103,6 +104,17 @@ def test_an_answer_that_comes_after_its_turn_has_ended_wakes_it(askd, client, is
     askd.answer(ask_id, freeText="Pine")
     messages = askd.owner("GET", f"/api/v1/agents/{agent.id}").json["messages"]
     assert [ask_id in message["text"] for message in messages] == [True] * told
+
+
+def test_a_call_that_a_prompt_has_overtaken_blocks_nothing_and_its_answer_is_told(askd):
+    agent = FakeAgent(askd.start(), "typed", "codex").report("working", prompt="Build it", takesMessages=True)
+    ask_id = agent.post("/api/v1/asks", {"questions": [{"question": "Which wood?"}]})["id"]
+    with ThreadPoolExecutor() as pool:
+        pool.submit(askd.result, ask_id, wait=60)
+        agent.await_state("waiting")
+        assert agent.report("working", prompt="Sand it meanwhile").shown["state"] == "working"
+        askd.answer(ask_id, freeText="Pine")
+    assert [ask_id in message["text"] for message in agent.shown["messages"]] == [True]
 
 
 def test_a_question_that_would_not_block_holds_it_only_for_a_time(askd):
