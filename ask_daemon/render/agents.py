@@ -9,7 +9,7 @@ from ask_daemon.model.text import shorten
 
 if TYPE_CHECKING:  # the list commands load this module, and pydantic would triple their time
     from ask_daemon.model.agents import AgentRecord, AgentStatus
-    from ask_daemon.model.ask import Agent
+    from ask_daemon.model.ask import Agent, Ask
     from ask_daemon.render.i18n import Translator
 
 EXCERPT_CHARACTERS = 300
@@ -64,6 +64,11 @@ def _shown_state(state: str, has_asks: bool, reports_state: bool) -> str:
     if state == "waiting" and not has_asks:
         return "terminal"
     return "connected" if state == "working" and not reports_state else state
+
+
+def news_key(ask: "Ask") -> str:
+    """Of the words that announce it."""
+    return "notify.approval" if ask.form.prompt else "notify.one"
 
 
 def stop_heading(record: "AgentRecord", t: "Translator") -> str:

@@ -11,7 +11,7 @@ from ask_daemon.model.actor import Via
 from ask_daemon.model.ask import Ask
 from ask_daemon.model.base import shorten
 from ask_daemon.model.events import AlertRaised, DraftSaved, MessageAdded
-from ask_daemon.render.agents import agent_label
+from ask_daemon.render.agents import agent_label, news_key
 from ask_daemon.render.i18n import Translator, negotiate, translator
 from ask_daemon.render.plain import inert
 from ask_daemon.service.asks import Asks
@@ -141,15 +141,15 @@ class NotificationSurface(Surface):
     def _raise(self) -> None:
         """In place of the notification that is showing, whose asks it counts too."""
         news, self._news, self._next = self._news, {}, None
-        new_ids = sorted(self._wanted(list(news)), key=lambda ask_id: news[ask_id] == "reminder")
+        due = [one for one in news if news[one] != "reminder" or not self._asks.is_deserted(one)]
+        new_ids = sorted(self._wanted(due), key=lambda ask_id: news[ask_id] == "reminder")
         if not new_ids or not (first := self._asks.find(new_ids[0])):
             return
         self._pause({self._announced[ask_id] for ask_id in new_ids})
         ask_ids, kind = list(dict.fromkeys(new_ids + self._take_down())), news[first.id]
         t, agent = desktop_translator(self._config.current, self._desktop), agent_label(first.agent)
-        title = t(
-            "notify.many" if kind == "one" and len(ask_ids) > 1 else f"notify.{kind}", count=len(ask_ids), agent=agent
-        )
+        opening = "notify.many" if len(ask_ids) > 1 else news_key(first)
+        title = t(opening if kind == "one" else f"notify.{kind}", count=len(ask_ids), agent=agent)
         self._showing = Alert(ask_ids, inert(shorten(title, TITLE_CHARACTERS)), inert(first.title))
         self._tasks.start(self._show(self._showing))
 

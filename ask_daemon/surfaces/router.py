@@ -25,6 +25,7 @@ from ask_daemon.surfaces.viewers import Viewers
 
 OUTAGE_PATIENCE = 8  # in multiples of retrySeconds: long enough for two retries
 GATHER_SECONDS = 0.25
+DESERTED_SECONDS = 2  # between looks at whether an agent has come back for its ask
 
 Attempt = Callable[[], asyncio.Future[bool]]
 
@@ -38,7 +39,7 @@ class Router:
     - It goes to the phone after `forwardMinutes`, or at once if no window can take it. If that fails too, it is unseen.
     - While the owner is away, it goes to the phone at once, as do finished turns, and no window opens. If the phone
       fails, a window that is already open will do. Else it is unseen.
-    - A muted agent's asks are only listed.
+    - A muted agent's asks are only listed. One that its agent has deserted is not forwarded later.
     - A message that is waiting behind a rate limit has not failed, however long that takes.
     """
 
@@ -188,6 +189,8 @@ class Router:
             for summary in self._shown.not_shown_on(phone.name, now):
                 if (wait := summary.created_at + patience - now) > 0:
                     waits.append(wait)
+                elif self._asks.is_deserted(summary.id):
+                    waits.append(DESERTED_SECONDS)
                 elif phone.name not in self._forwarded.get(summary.id, ()) and not self._is_muted(summary):
                     self._forward(self._asks.get(summary.id), phone)
         return min(waits, default=None)

@@ -7,6 +7,7 @@ import pytest
 
 from tests.rules.calls import request_for
 from tests.support.agents import FakeAgent
+from tests.support.prompts import HookedAgent, bash
 from tests.support.waiting import until
 
 BASE_URL = "http://ask.example.com"
@@ -76,6 +77,20 @@ def test_a_wait_in_a_terminal_is_pushed_but_not_one_that_has_an_ask_or_was_hande
         askd.answer(ask_id, freeText="That")
     assert push["title"] == "Gemini CLI · shop · main is waiting in its terminal"
     assert push["message"].startswith("Gemini CLI shows a prompt that askd cannot answer.")
+
+
+def test_an_ask_whose_call_was_given_up_is_pushed_only_when_its_agent_asks_again(askd, receiver):
+    gone = askd.shim()
+    gone.ask("Given up?")
+    ask_id = askd.waiting()
+    gone.process.stdin.close()
+    until(lambda: "Nobody is waiting" in askd.owner("GET", f"/ui/asks/{ask_id}/status").text, "its call to end")
+    HookedAgent(askd, askd.project).ask(*bash("make"))
+    askd.configure(forwardMinutes=0).asks()
+    push = receiver.next().json
+    assert push["message"].startswith("Bash: make\n") and push["title"].endswith("needs your approval")
+    askd.shim().ask("Given up?")
+    assert receiver.next().json["message"].startswith("Given up?\n")
 
 
 def test_no_tab_opens_until_the_owner_is_back(askd, receiver):

@@ -1,9 +1,11 @@
 """The page follows the daemon: new asks, status, attention and other tabs."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
-from tests.inbox.driving import answers, second_tab
+from tests.inbox.driving import answers, armed, second_tab
 from tests.inbox.samples import APPROVAL, asking
 from tests.support.waiting import until
 
@@ -50,6 +52,24 @@ def test_the_page_says_when_nobody_is_waiting(daemon, open_page):
     expect(page.locator(".status")).to_contain_text("Nobody is waiting")
     page.get_by_role("button", name="Cancel this ask").click()
     expect(page.locator(".banner")).to_contain_text("Cancelled")
+
+
+def test_an_ask_whose_call_was_given_up_makes_way_and_comes_last(daemon, open_page):
+    shim = daemon.shim()
+    shim.begin("ask_user", APPROVAL)
+    deserted = daemon.waiting()
+    page = open_page(daemon.link(deserted))
+    shim.process.stdin.close()
+    expect(page.locator(".status")).to_contain_text("Nobody is waiting")
+    daemon.ask("First?")
+    expect(page).to_have_title(re.compile(r"^\(2\)"))
+    assert deserted in page.url
+    page.evaluate("document.hasFocus = () => false")  # under Playwright, every page has it
+    daemon.ask("Second?")
+    for question in ("First?", "Second?"):
+        page.get_by_role("textbox", name=question).fill("That")
+        armed(page).get_by_role("button", name="Submit").click()
+    expect(page).to_have_url(f"{daemon.url}/asks/{deserted}")
 
 
 def test_an_expired_ask_locks(daemon, open_page):

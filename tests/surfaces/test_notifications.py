@@ -78,7 +78,7 @@ def test_its_text_follows_the_asks(tmp_path, monkeypatch):
     async def scenario():
         with unstarted_daemon(tmp_path, monkeypatch, notification=True, reminderSeconds=0) as daemon:
             desk, asks = Desk(monkeypatch), daemon.asks
-            first, _ = asks.open(proposal("One?"), caller())
+            first, _ = asks.open(proposal("One?"), caller(keeps_id=True))
             assert await desk.after(1) == [("Codex has a question", "One?")]
             second, _ = asks.open(proposal("Two?"), caller())
             assert await desk.after(5) == [("2 asks are waiting for you", "Two?")]
@@ -88,5 +88,16 @@ def test_its_text_follows_the_asks(tmp_path, monkeypatch):
             asks.cancel(first.id, OWNER)
             asks.open(proposal("Three?"), caller())
             assert await desk.after(1) == [("Codex has a question", "Three?")]
+
+    run_async(scenario())
+
+
+def test_an_ask_whose_call_was_given_up_raises_no_reminder(tmp_path, monkeypatch):
+    async def scenario():
+        with unstarted_daemon(tmp_path, monkeypatch, notification=True, reminderSeconds=60) as daemon:
+            desk = Desk(monkeypatch)
+            daemon.asks.open(proposal("One?"), caller())
+            for seconds in (1, 60, 1):
+                assert await desk.after(seconds) == [("Codex has a question", "One?")]
 
     run_async(scenario())

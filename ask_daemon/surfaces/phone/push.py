@@ -12,7 +12,7 @@ from ask_daemon.model.ask import Ask, Summary
 from ask_daemon.model.base import shorten
 from ask_daemon.model.events import AgentChanged
 from ask_daemon.model.messages import Delivery, Message, RateLimited, TryLater, Undeliverable
-from ask_daemon.render.agents import agent_label, excerpt, stop_heading, stop_text
+from ask_daemon.render.agents import agent_label, excerpt, news_key, stop_heading, stop_text
 from ask_daemon.render.i18n import Translator, translator
 from ask_daemon.render.plain import inert
 from ask_daemon.service.alarm import Alarm
@@ -141,7 +141,8 @@ class PushSurface(Surface):
             text += "" if ask.agent.verified else f" ({t('delivery.unverified')})"
             entries.append(Entry(text, self._links.personal(ask.id, OWNER)))
         if len(asks) == 1:
-            title, topic = t("notify.one", agent=agent_label(asks[0].agent)), topic_of(asks[0])
+            title = t(news_key(self._asks.get(asks[0].id)), agent=agent_label(asks[0].agent))
+            topic = topic_of(asks[0])
         else:
             title, topic = t("notify.many", count=len(asks)), f"asks:{asks[0].id}"
         self._shown.send(asks, self.name, *self._messages(topic, self._payload(title, entries, len(asks))))

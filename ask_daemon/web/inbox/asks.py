@@ -113,6 +113,7 @@ def pending_values(daemon: Daemon) -> dict[str, object]:
         "groups": [(group, [summaries[one] for one in ids]) for group, ids in zip(groups, shown, strict=True)],
         "pending": sorted(summaries.values(), key=lambda ask: ask.seq),
         "presence": {ask_id: daemon.asks.presence(ask_id) for ask_id in summaries},
+        "deserted": set(filter(daemon.asks.is_deserted, summaries)),
         "replied": {ask_id for ask_id in summaries if daemon.asks.last_to_speak(ask_id) == "agent"},
         "open_count": daemon.asks.open_count,
         "unlisted_count": daemon.asks.open_count - sum(len(group.ask_ids) for group in groups),

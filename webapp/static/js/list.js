@@ -23,6 +23,7 @@ export function onListChange(listener) {
 const idsOf = (selector) => all(list, selector).map((row) => row.dataset.key ?? "");
 
 export const pendingIds = () => idsOf(".pending");
+export const desertedIds = () => idsOf(".deserted");
 export const listedPaths = () => all(list, ".row, .agent-row").map((row) => row.getAttribute("href"));
 export const agentRows = () => all(list, ".agent-row");
 

@@ -9,7 +9,16 @@ import { toast } from "./feedback.js";
 import { t } from "./i18n.js";
 import { listenForInboxKeys } from "./keys.js";
 import { importLazily } from "./lazy.js";
-import { agentRows, clearList, onListChange, openCount, pendingIds, refreshList, skippedIds } from "./list.js";
+import {
+  agentRows,
+  clearList,
+  desertedIds,
+  onListChange,
+  openCount,
+  pendingIds,
+  refreshList,
+  skippedIds,
+} from "./list.js";
 import { onResult, sendQueued } from "./outbox.js";
 import { reloadWhenIdle } from "./reload.js";
 import { currentView, load, navigate, notifyView, show, startRouter } from "./router.js";
@@ -49,8 +58,12 @@ function openListedAsk(id) {
 /** Bring up the oldest pending ask if nothing else is being read. On a phone, home is the list itself. */
 function fillIdlePage() {
   const view = currentView();
-  const next = pendingIds().find((id) => id !== view?.askId && !skippedIds.has(id));
-  if (!view?.isIdle || !next || !(view.askId || hasRoomForBoth.matches)) return;
+  if (!view || !(view.askId || hasRoomForBoth.matches)) return;
+  const [others, deserted] = [pendingIds().filter((id) => id !== view.askId && !skippedIds.has(id)), desertedIds()];
+  const awaited = others.find((id) => !deserted.includes(id));
+  const givesWay = deserted.includes(view.askId ?? "") && !document.hasFocus();
+  const next = view.isIdle ? (awaited ?? others[0]) : givesWay && awaited;
+  if (!next) return;
   // A tab with no past is one that a script may close.
   navigate(`/asks/${next}`, { replace: !view.askId || closeTab });
 }
