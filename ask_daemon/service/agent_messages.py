@@ -188,8 +188,9 @@ class AgentMessages:
         return blocking
 
     def _status(self, record: AgentRecord, asks: list[tuple[str, float]]) -> AgentStatus:
-        if asks and record.state is AgentState.WORKING and _drops_late_results(record):
-            asks = [(one, at) for one, at in asks if at >= record.prompted_at or self._asks.is_leased(one)]
+        if asks and record.state is AgentState.WORKING:  # a call that it has left behind does not block it
+            went_on_at = max(record.finished_at, record.prompted_at if _drops_late_results(record) else 0)
+            asks = [(one, at) for one, at in asks if at >= went_on_at or self._asks.is_leased(one)]
         state, since = (
             (AgentState.WAITING, asks[0][1]) if asks and not record.has_ended else (record.state, record.since)
         )
