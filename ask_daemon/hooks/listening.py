@@ -156,4 +156,6 @@ class _Listening:
             receipt["error"] = str(error)[:2000]
         with contextlib.suppress(DaemonError):
             self._link.request_with_retry("/api/v1/agent/receipts", receipt, REPLY_SECONDS)
+            if self._listener.after_delivery and (report := self._listener.after_delivery()):
+                self._link.report(report)
         return status

@@ -118,6 +118,7 @@ class Listener(NamedTuple):
     name: str | None = None  # a later hook with the same name is given the messages that this one did not deliver
     when_idle: bool = False  # it is given no message during a turn
     watch: Callable[[], Report | None] | None = None  # polled, for what the client tells no hook
+    after_delivery: Callable[[], Report | None] | None = None  # if the message did not set it working
     gives_way: Callable[[], bool] | None = None  # polled; true ends the wait
     origin: Origin | None = None  # if it knows more than `Hooks.origin`
 

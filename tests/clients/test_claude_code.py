@@ -56,6 +56,20 @@ def test_a_dialog_that_reaches_no_hook_is_a_wait(askd):
         claude.agent("idle")
 
 
+def test_a_reply_behind_a_panel_is_a_wait_until_that_is_closed(askd, claude):
+    claude.enter("Tidy the shop", "Which shelf?", busy := Stall())
+    claude.agent("idle", lastMessage="Which shelf?")
+    claude.enter("/model")
+    claude.see("Select model")
+    claude.tell("The top one")
+    claude.agent("waiting", asks=[])
+    claude.press("Escape")
+    claude.heard("The top one")
+    claude.agent("working")
+    busy.set()
+    claude.agent("idle")
+
+
 def test_a_subagents_end_is_not_the_turns(askd, claude):
     slow, last = Stall(), Stall()
     claude.model.aside["Look around"] = [slow]

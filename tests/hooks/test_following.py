@@ -88,6 +88,17 @@ def test_a_dialog_is_a_wait_during_a_turn_and_a_menu_after_it(shared, tmp_path):
     claude.run("SessionEnd")
 
 
+def test_a_message_that_a_panel_holds_back_leaves_it_waiting(shared):
+    claude = Claude(shared)
+    listener = claude.begin("Stop", "listen", last_assistant_message="Behind a panel?")
+    agent = claude.agent(lastMessage="Behind a panel?")
+    claude.set_status("waiting", waitingFor="dialog open")
+    claude.tell(agent, "Go on")
+    assert listener.wait(PATIENCE) == 2
+    claude.agent(id=agent["id"], state="waiting")
+    claude.run("SessionEnd")
+
+
 def test_the_branch_follows_the_agent_into_a_worktree_of_its_repository(askd):
     shop = askd.start().project
     feat, other, entry = shop / ".claude/worktrees/feat", shop / "vendor", shop / ".git/worktrees/feat"

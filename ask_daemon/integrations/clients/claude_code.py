@@ -5,6 +5,7 @@ import json
 import os
 import re
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -211,6 +212,12 @@ def _wake(text: str) -> int:
     return WAKE
 
 
+def _held_by_panel() -> Report | None:
+    """A message starts no turn while the person has left a panel open, such as /usage."""
+    status = read_status()
+    return Report("waiting", at=time.time()) if status and status.has_dialog else None
+
+
 def _continue_turn(text: str) -> int:
     print(json.dumps({"decision": "block", "reason": f"The user replied through askd:\n\n{text}"}), flush=True)
     return 0
@@ -230,7 +237,8 @@ def _listening(name: str, read: Callable[[Json], Report]) -> tuple[Hook, Hook]:
     def read_and_listen(event: Json) -> Listener | Report:
         report, watch = read(event), SessionWatch(event)
         report = report._replace(title=report.title or watch.title, takes_messages=_is_attended())
-        return Listener(_wake, report, when_idle=True, watch=watch.changes) if _is_attended() else report
+        listener = Listener(_wake, report, when_idle=True, watch=watch.changes, after_delivery=_held_by_panel)
+        return listener if _is_attended() else report
 
     options = ASYNC | {"asyncRewake": True, "rewakeSummary": "A message from askd", "rewakeMessage": "askd:"}
     return Hook(name, read_and_listen, role="listen", options=options), Hook(name, read, is_written=False)
