@@ -52,6 +52,8 @@ def test_the_page_says_when_nobody_is_waiting(daemon, open_page):
     expect(page.locator(".status")).to_contain_text("Nobody is waiting")
     page.get_by_role("button", name="Cancel this ask").click()
     expect(page.locator(".banner")).to_contain_text("Cancelled")
+    daemon.ask("Next?")
+    expect(page.get_by_role("textbox", name="Next?")).to_be_visible()
 
 
 def test_an_ask_whose_call_was_given_up_makes_way_and_comes_last(daemon, open_page):

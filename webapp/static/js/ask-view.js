@@ -160,6 +160,8 @@ class AskView {
     const action = button?.dataset.action;
     if (action === "withdraw") {
       await request("POST", `/api/v1/asks/${this.askId}/cancel`, {});
+      this.wasAnsweredHere = true;
+      await refreshList();
     } else if (action === "delete") {
       await deleteAsk(this.askId, "/history");
     } else if (action === "copy" && button?.previousElementSibling) {
