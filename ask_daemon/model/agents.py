@@ -68,7 +68,9 @@ class AgentRecord(Value):
     since: float
     reported_at: float | None = None  # None if no hook has ever said what it is doing
     finished_at: float = 0  # the `at` of its last finished turn
-    prompted_at: float = 0  # when a report last brought a prompt, by the daemon's clock
+    # By the daemon's clock, as an ask's times are: when a report last brought a prompt, and a finished turn.
+    prompted_at: float = 0
+    stopped_at: float = 0
     last_message: str | None = None
     is_message_old: bool = False  # a prompt has been typed since
     terminal: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
@@ -116,6 +118,7 @@ class AgentRecord(Value):
             "terminal_pid": report.terminal_pid,
             "finished_at": report.at if report.finished else None,
             "prompted_at": now if report.prompt else None,
+            "stopped_at": now if report.finished else None,
             "takes_messages": report.takes_messages,
             "reported_at": report.state and (report.at or now),
         }

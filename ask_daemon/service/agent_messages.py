@@ -36,8 +36,12 @@ def _rank(status: AgentStatus) -> tuple[int, bool, float]:
 
 
 def _drops_late_results(record: AgentRecord) -> bool:
-    """Such a client leaves a call behind at the person's next prompt, or at the turn's end."""
     return bool((client := integrations.find(record.client)) and client.drops_late_results)
+
+
+def _has_left_behind(record: AgentRecord, asked_at: float) -> bool:
+    """Whether it has gone on without a call that it made then, though that call may still be waiting."""
+    return record.stopped_at > asked_at or (record.prompted_at > asked_at and _drops_late_results(record))
 
 
 @dataclass(eq=False)
@@ -103,7 +107,7 @@ class AgentMessages:
             return
         with contextlib.suppress(AskdError):  # it cannot take a message, and the answer stays there to be read
             record = self._agents.get(ask.agent.id)
-            has_gone_on = record.state is AgentState.IDLE or record.prompted_at > ask.created_at
+            has_gone_on = record.state is AgentState.IDLE or _has_left_behind(record, ask.created_at)
             if has_gone_on and _drops_late_results(record):
                 self.send(ask.agent.id, f"I have answered in askd. Call ask_status with the id {ask.id} to read it.")
 
@@ -188,9 +192,7 @@ class AgentMessages:
         return blocking
 
     def _status(self, record: AgentRecord, asks: list[tuple[str, float]]) -> AgentStatus:
-        if asks and record.state is AgentState.WORKING:  # a call that it has left behind does not block it
-            went_on_at = max(record.finished_at, record.prompted_at if _drops_late_results(record) else 0)
-            asks = [(one, at) for one, at in asks if at >= went_on_at or self._asks.is_leased(one)]
+        asks = [(one, at) for one, at in asks if self._asks.is_leased(one) or not _has_left_behind(record, at)]
         state, since = (
             (AgentState.WAITING, asks[0][1]) if asks and not record.has_ended else (record.state, record.since)
         )

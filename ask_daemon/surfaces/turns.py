@@ -13,6 +13,7 @@ from ask_daemon.surfaces.notifications import TITLE_CHARACTERS, desktop_translat
 from ask_daemon.surfaces.notifier import Notifier
 
 WATCHED_SECONDS = 20  # whoever typed a prompt this recently is taken to be still at that terminal
+QUEUED_SECONDS = 3  # a prompt that comes this soon after a turn's end was typed during that turn
 SETTLE_SECONDS = 1  # for a queued message to start the next turn, or for a run with no terminal to exit
 
 
@@ -20,7 +21,7 @@ class TurnNotifications:
     def __init__(self, services: Services, desktop: Desktop, on_click: Callable[[str], object]) -> None:
         self._services, self._desktop, self._on_click = services, desktop, on_click
         self._notifier = Notifier(desktop)
-        self._started_at: dict[str, float] = {}  # of each turn that a prompt began; 0 if the owner has acted here since
+        self._started_at: dict[str, float] = {}  # of each turn that a prompt began; 0 if the owner may have left since
         self._stopped: dict[str, AgentRecord] = {}  # as each agent was when it stopped, while it stays so
         self._identifiers: dict[str, str] = {}
         services.events.subscribe(AgentChanged, self._on_changed)
@@ -38,7 +39,8 @@ class TurnNotifications:
         elif record.has_ended:
             self._started_at.pop(record.id, None)
         elif record.is_message_old:  # nobody watches a turn that a background task began
-            self._started_at.setdefault(record.id, record.since)
+            was_queued = record.since < record.stopped_at + QUEUED_SECONDS
+            self._started_at.setdefault(record.id, 0 if was_queued else record.since)
 
     def _forget_start_if_idle(self, agent_id: str) -> None:
         if self._services.agents.get(agent_id).state is AgentState.IDLE:

@@ -50,6 +50,8 @@ def alerts_after(steps, folder, monkeypatch, setting):
         ([WORK, 60, FINISH, 1, WORK, 60, FINISH], "unwatched", 2),
         ([WORK, 5, FINISH], "unwatched", 0),
         ([WORK, 5, FINISH, 60, WAKE, 5, FINISH], "unwatched", 1),
+        ([WORK, 60, FINISH, WORK, 5, FINISH], "unwatched", 1),
+        ([WORK, 5, FINISH, 9, WORK, 5, FINISH], "unwatched", 0),
         ([WAKE, WORK, 5, FINISH], "unwatched", 0),
         ([WORK, 5, FINISH], "always", 1),
         ([WORK, 60, FINISH], "never", 0),

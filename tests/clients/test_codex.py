@@ -146,7 +146,7 @@ def test_typing_in_its_terminal_ends_a_prompt_and_loses_no_answer(askd, codex):
     codex.enter("Take your time")
     codex.agent("working")
     busy.set()
-    codex.agent("waiting", asks=[ask_id])
+    codex.agent("idle")
     askd.answer(ask_id, freeText="Pine")
     codex.heard(f"ask_status with the id {ask_id}")
     assert not (askd.project / "refused").exists()

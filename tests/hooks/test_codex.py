@@ -117,15 +117,15 @@ def test_a_call_that_a_prompt_has_overtaken_blocks_nothing_and_its_answer_is_tol
     assert [ask_id in message["text"] for message in agent.shown["messages"]] == [True]
 
 
-def test_a_call_from_an_earlier_turn_blocks_its_agent_only_while_that_is_idle(askd):
+def test_a_call_from_an_earlier_turn_does_not_hide_its_agents_state(askd):
     agent = FakeAgent(askd.start(), "background").report("working")
     ask_id = agent.post("/api/v1/asks", {"questions": [{"question": "Which wood?"}]})["id"]
     with ThreadPoolExecutor() as pool:
         pool.submit(askd.result, ask_id, wait=60)
         agent.await_state("waiting")
-        states = [agent.finish(at=time.time()).shown["state"], agent.report("working").shown["state"]]
+        shown = [agent.finish().shown, agent.report("working").shown, agent.report("waiting").shown]
         askd.answer(ask_id, freeText="Pine")
-    assert states == ["waiting", "working"]
+    assert [(one["state"], one["asks"]) for one in shown] == [("idle", []), ("working", []), ("waiting", [])]
 
 
 def test_a_question_that_would_not_block_holds_it_only_for_a_time(askd):
