@@ -39,11 +39,6 @@ def _drops_late_results(record: AgentRecord) -> bool:
     return bool((client := integrations.find(record.client)) and client.drops_late_results)
 
 
-def _has_left_behind(record: AgentRecord, asked_at: float) -> bool:
-    """Whether it has gone on without a call that it made then, though that call may still be waiting."""
-    return record.stopped_at > asked_at or (record.prompted_at > asked_at and _drops_late_results(record))
-
-
 @dataclass(eq=False)
 class _Listener:
     id: str
@@ -107,7 +102,7 @@ class AgentMessages:
             return
         with contextlib.suppress(AskdError):  # it cannot take a message, and the answer stays there to be read
             record = self._agents.get(ask.agent.id)
-            has_gone_on = record.state is AgentState.IDLE or _has_left_behind(record, ask.created_at)
+            has_gone_on = record.state is AgentState.IDLE or self._has_left_behind(record, ask.id, ask.created_at)
             if has_gone_on and _drops_late_results(record):
                 self.send(ask.agent.id, f"I have answered in askd. Call ask_status with the id {ask.id} to read it.")
 
@@ -191,8 +186,13 @@ class AgentMessages:
                 blocking[agent_id].append((ask_id, created_at))
         return blocking
 
+    def _has_left_behind(self, record: AgentRecord, ask_id: str, created_at: float) -> bool:
+        """Whether it has gone on since its last call for this ask, though that call may still be waiting."""
+        went_on_at = max(record.stopped_at, record.prompted_at if _drops_late_results(record) else 0)
+        return went_on_at > max(created_at, self._asks.last_called_at(ask_id)) and not self._asks.is_leased(ask_id)
+
     def _status(self, record: AgentRecord, asks: list[tuple[str, float]]) -> AgentStatus:
-        asks = [(one, at) for one, at in asks if self._asks.is_leased(one) or not _has_left_behind(record, at)]
+        asks = [ask for ask in asks if not self._has_left_behind(record, *ask)]
         state, since = (
             (AgentState.WAITING, asks[0][1]) if asks and not record.has_ended else (record.state, record.since)
         )

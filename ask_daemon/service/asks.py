@@ -103,7 +103,11 @@ class Asks:
         return lambda: self.last_to_speak(ask.id) == "person" and len(self.get(ask.id).thread) > len(ask.thread)
 
     def add_waiter(self, ask_id: str) -> Waiter:
-        return self._waiters.add(ask_id)
+        return self._waiters.add(ask_id, self.clock())
+
+    def last_called_at(self, ask_id: str) -> float:
+        """When the latest of the calls that wait for it began; 0 if there is none."""
+        return self._waiters.last_began_at(ask_id)
 
     def nudge(self, ask_id: str) -> None:
         self._waiters.nudge(ask_id)

@@ -9,8 +9,8 @@ from ask_daemon.model.ask import Ask
 class Waiter:
     """One call's claim on an ask. It lasts until the result has reached the agent, or cannot."""
 
-    def __init__(self, ask_id: str, on_release: Callable[["Waiter"], None]) -> None:
-        self.ask_id = ask_id
+    def __init__(self, ask_id: str, began_at: float, on_release: Callable[["Waiter"], None]) -> None:
+        self.ask_id, self.began_at = ask_id, began_at
         self.woken = asyncio.Event()
         self.released = False
         self.settled: Ask | None = None  # saves reading it back on the way to the agent
@@ -32,8 +32,11 @@ class Waiters:
     def __contains__(self, ask_id: object) -> bool:
         return ask_id in self._by_ask
 
-    def add(self, ask_id: str) -> Waiter:
-        waiter = Waiter(ask_id, self._remove)
+    def last_began_at(self, ask_id: str) -> float:
+        return max((waiter.began_at for waiter in self._by_ask.get(ask_id, ())), default=0)
+
+    def add(self, ask_id: str, now: float) -> Waiter:
+        waiter = Waiter(ask_id, now, self._remove)
         waiters = self._by_ask.setdefault(ask_id, set())
         waiters.add(waiter)
         if len(waiters) == 1:

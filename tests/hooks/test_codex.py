@@ -124,6 +124,9 @@ def test_a_call_from_an_earlier_turn_does_not_hide_its_agents_state(askd):
         pool.submit(askd.result, ask_id, wait=60)
         agent.await_state("waiting")
         shown = [agent.finish().shown, agent.report("working").shown, agent.report("waiting").shown]
+        agent.report("working")
+        pool.submit(askd.result, ask_id, wait=60)
+        agent.await_state("waiting")  # it has come back for the answer
         askd.answer(ask_id, freeText="Pine")
     assert [(one["state"], one["asks"]) for one in shown] == [("idle", []), ("working", []), ("waiting", [])]
 

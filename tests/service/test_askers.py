@@ -1,3 +1,5 @@
+import dataclasses
+
 import pytest
 
 from ask_daemon.model import limits
@@ -46,7 +48,8 @@ def test_a_muted_agent_reaches_no_surface_for_a_day(tmp_path, monkeypatch):
         with unstarted_daemon(tmp_path, monkeypatch, pushUrls=["json://127.0.0.1:1/"], forwardMinutes=0) as daemon:
             daemon.asks.askers.set_muted("a1", True)
             daemon.restart()
-            muted, other = (daemon.asks.open(proposal(), who)[0] for who in (LOOPING, caller()))
+            looping = dataclasses.replace(LOOPING, keeps_id=True)
+            muted, other = (daemon.asks.open(proposal(), who)[0] for who in (looping, caller(keeps_id=True)))
             assert not daemon.waiting.begin(muted).unseen
             daemon.router._sweep()
             assert list(daemon.router._forwarded) == [other.id]
