@@ -31,9 +31,14 @@ def is_other_worktree(place: str) -> bool:
     return ours != theirs and _repository(ours) == _repository(theirs)
 
 
+def is_git(path: bytes) -> bool:
+    """Whether this .git makes a worktree. Codex's sandbox leaves empty ones behind, in /tmp too."""
+    return os.path.isfile(path) or os.path.lexists(os.path.join(path, b"HEAD"))
+
+
 def _git_folder(place: str) -> bytes:
     here = os.getcwdb() if place == "." else os.path.realpath(os.fsencode(place))
-    while not os.path.exists(git := os.path.join(here, b".git")):
+    while not is_git(git := os.path.join(here, b".git")):
         if here == (here := os.path.dirname(here)):
             raise FileNotFoundError(place)
     if os.path.isfile(git):  # a worktree or a submodule

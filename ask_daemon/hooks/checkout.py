@@ -10,6 +10,7 @@ from ask_daemon import integrations
 from ask_daemon.integrations.base import Json, ToolCall
 from ask_daemon.integrations.folders import application_data, from_variable, xdg_config
 from ask_shim.places import Places
+from ask_shim.project import is_git
 
 # It changes folder at most once, at its start, and is no patch.
 _ORDINARY_COMMAND = r"(?s)(?:cd (?P<folder>[\w./-]+)[ ;&])?(?!.*(?:cd|patch))"
@@ -56,7 +57,7 @@ def _home() -> Path:
 def _worktree(folder: Path) -> Path:
     """A repository in the home folder holds dotfiles, not this project."""
     home = _home()
-    return next((up for up in (folder, *folder.parents) if up != home and os.path.exists(up / ".git")), folder)
+    return next((up for up in (folder, *folder.parents) if up != home and is_git(bytes(up / ".git"))), folder)
 
 
 def _repository(root: Path) -> Path:

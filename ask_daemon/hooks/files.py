@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ask_daemon.integrations.base import Hooks, Json, ToolCall
 from ask_daemon.integrations.calls import EDIT_TOOLS, named_paths
+from ask_shim.project import is_git
 
 LARGEST_FILE_BYTES = 1024 * 1024
 
@@ -19,7 +20,7 @@ def project_root(hooks: Hooks) -> Path | None:
     except OSError:
         return None
     home = Path(os.path.realpath(os.path.expanduser("~")))  # a repository there holds dotfiles, not this project
-    return next((up for up in (here, *here.parents) if up != home and os.path.exists(up / ".git")), here)
+    return next((up for up in (here, *here.parents) if up != home and is_git(bytes(up / ".git"))), here)
 
 
 def permission_request(call: ToolCall, cwd: str, root: Path | None) -> Json:

@@ -31,7 +31,7 @@ def hook(url):
 
 def open_ask(daemon, text):
     form = Form(questions=(Question(id="q1", kind="text", text=text),))
-    return daemon.asks.open(Proposal(form, "ask_user"), Caller(AGENT))[0]
+    return daemon.asks.open(Proposal(form, "ask_user"), Caller(AGENT, keeps_id=True))[0]
 
 
 def push_due(daemon):

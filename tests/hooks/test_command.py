@@ -59,6 +59,7 @@ def test_questions_are_answered_under_their_own_text(shared):
 def test_identical_prompts_each_need_their_own_answer(shared, tmp_path):
     for folder in (".git", "src"):
         (tmp_path / folder).mkdir()
+    (tmp_path / ".git/HEAD").touch()
     event = BASH | {"cwd": str(tmp_path / "src")}
     (first, allowed), (second, denied) = (begin(shared, event, client="codex") for _ in range(2))
     agent = shared.details(allowed)["agent"]

@@ -225,6 +225,8 @@ def test_the_project_is_not_the_subfolder(tmp_path, monkeypatch):
     here = tmp_path / "shop" / "src"
     here.mkdir(parents=True)
     (here.parent / ".git").mkdir()
+    (here.parent / ".git/HEAD").touch()
+    (here / ".git").mkdir()  # as Codex's sandbox leaves it
     monkeypatch.chdir(here)
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(tmp_path))
     assert (project_root(load("claude-code").hooks), project_root(load("codex").hooks)) == (tmp_path, here.parent)

@@ -23,3 +23,10 @@ def test_the_hook_resolves_every_path_that_the_daemon_looks_up(shop):
         assert wanted.items() <= request_for(shop, given, cwd=cwd).checkout.real_paths.items(), (given, cwd)
         with_cd += len(wanted) > 1
     assert with_cd > 100
+
+
+def test_an_empty_git_folder_does_not_make_one_project_of_the_folders_below(tmp_path):
+    (tmp_path / ".git").mkdir()
+    (folder := tmp_path.resolve() / "notes").mkdir()
+    checkout = request_for(folder, "make").checkout
+    assert (checkout.repository, checkout.root) == (str(folder), str(folder))
