@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from ask_daemon import integrations
-from ask_daemon.model.text import shorten
+from ask_daemon.model.text import closing_question, shorten
 
 if TYPE_CHECKING:  # the list commands load this module, and pydantic would triple their time
     from ask_daemon.model.agents import AgentRecord, AgentStatus
@@ -82,14 +82,9 @@ def stop_text(record: "AgentRecord", t: "Translator") -> str:
     return record.last_message or ""
 
 
-def _closing_question(message: str) -> str | None:
-    last = message[-4 * EXCERPT_CHARACTERS :].strip().rpartition("\n\n")[2]
-    return last if re.search(r"\?(\W|$)|？", last) and "```" not in last else None
-
-
 def excerpt(message: str, width: int = EXCERPT_CHARACTERS) -> str:
     """One line of a message: the question that it ends with, or else its start."""
-    if len(message) <= width or not (question := _closing_question(message)):
+    if len(message) <= width or not (question := closing_question(message)):
         return shorten(_UNMARKED_BREAK.sub(" · ", _MARKUP.sub("", message[: 8 * width]).strip()), width)
     line = " ".join(_MARKUP.sub("", question).split())
     return line if len(line) <= width else "…" + re.sub(r"^\S{0,20} ", "", line[1 - width :])

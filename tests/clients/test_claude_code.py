@@ -83,6 +83,17 @@ def test_a_subagents_end_is_not_the_turns(askd, claude):
     claude.agent("idle", lastMessage="Finished.")
 
 
+def test_a_question_is_answered_while_a_subagent_runs(askd, claude):
+    claude.model.aside["Look around"] = [slow := Stall()]
+    task = {"description": "Look", "prompt": "Look around", "subagent_type": "general-purpose"}
+    claude.enter("Delegate", Call("Agent", task), "Meanwhile, oak or pine?", "Pine it is.", "All done.")
+    claude.agent("idle", lastMessage="Meanwhile, oak or pine?")
+    claude.tell("Pine")
+    claude.agent("working", lastMessage="Pine it is.")
+    slow.set()
+    claude.agent("idle", lastMessage="All done.")
+
+
 def test_a_reply_wakes_it_across_a_restart_and_not_after_clear(askd, claude):
     claude.enter("Begin", "Push it?")
     first = claude.agent("idle", lastMessage="Push it?")

@@ -245,6 +245,11 @@ def test_only_a_hooks_ask_can_be_settled_in_a_client(shared):
     [
         ({"hook_event_name": "Stop", "background_tasks": [{"type": "shell"}]}, "idle", True),
         ({"hook_event_name": "Stop", "background_tasks": [{"type": "subagent"}]}, "idle", False),
+        (
+            {"hook_event_name": "Stop", "background_tasks": [{"type": "subagent"}], "last_assistant_message": "Oak?"},
+            "idle",
+            True,
+        ),
         ({"hook_event_name": "Stop", "background_tasks": None}, "idle", True),
         ({"hook_event_name": "StopFailure", "error": "rate_limit"}, "idle", True),
         ({"hook_event_name": "Notification", "notification_type": "idle_prompt"}, "idle", False),

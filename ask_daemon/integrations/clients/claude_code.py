@@ -188,8 +188,11 @@ def _read_stop(event: Json) -> Report:
     """A subagent will report back. A command, such as a server, may run for ever while the agent waits for a reply."""
     message = text_in(event, "last_assistant_message")
     if any(task.get("type") in ("subagent", "workflow") for task in _background_tasks(event)):
-        # Only its status tells of their end if they are stopped.
-        return _report(event, "working" if read_status() else "idle")._replace(last_message=message)
+        from ask_daemon.model.text import closing_question
+
+        if not closing_question(message or ""):
+            # Only its status tells of their end if they are stopped.
+            return _report(event, "working" if read_status() else "idle")._replace(last_message=message)
     return _report(event, "idle")._replace(last_message=message, finished=_is_attended())
 
 
