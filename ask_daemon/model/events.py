@@ -33,6 +33,7 @@ class AskSettled(AskEvent):
     wire_name = "settled"
     ask: Ask
     actor: Actor = ASKD
+    was_awaited: bool = False  # a call was waiting for it
 
 
 @dataclass(frozen=True)

@@ -254,7 +254,7 @@ class Agents:
         if event.ask.status is Status.DECLINED and event.ask.form.hands_back:
             self._has_own_dialog.add(record.id)
         is_unblocked = event.ask.status is Status.ANSWERED and record.id not in self._has_own_dialog
-        if record.state is AgentState.WAITING and is_unblocked:
+        if record.state is AgentState.WAITING and is_unblocked and event.was_awaited:
             self.set_state(record.id, AgentState.WORKING)
 
 

@@ -373,7 +373,7 @@ class Asks:
         with self._table.database.transaction():
             self._table.settle(ask, status, response, now, key)
             self._table.database.after_commit(wake)
-            self._events.publish(AskSettled(ask.id, settled, actor))
+            self._events.publish(AskSettled(ask.id, settled, actor, ask.id in self._waiters))
         return self._reread(settled)
 
     def _waiting_changed(self, ask_id: str) -> None:

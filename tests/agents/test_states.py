@@ -35,6 +35,12 @@ def test_agents_that_need_the_person_come_first_and_ended_ones_are_left_out(askd
     assert listed(askd, "?all=true")[-1]["id"] == ended.id
 
 
+def test_an_answer_that_nobody_waits_for_does_not_end_a_wait_in_the_terminal(askd):
+    agent = FakeAgent(askd, "a", "codex").report("waiting")
+    askd.answer(agent.post("/api/v1/asks", {"question": "Now?"})["id"], freeText="Yes")
+    assert agent.shown["state"] == "waiting"
+
+
 def test_an_agent_outlives_a_crash_of_the_daemon_and_ends_with_its_process(askd):
     survivor, victim = (FakeAgent(askd, name).finish() for name in "ab")
     askd.kill()
