@@ -14,6 +14,7 @@ from typing import NamedTuple
 from ask_daemon.integrations.base import Json, Report, text_in
 from ask_daemon.integrations.clock import start_time
 from ask_daemon.integrations.codex_dialogs import DialogWatch
+from ask_daemon.integrations.codex_turns import ReviewWatch
 from ask_daemon.integrations.session_files import SessionFiles
 from ask_daemon.integrations.transcripts import Transcript
 from ask_daemon.model.errors import AskdError
@@ -166,26 +167,40 @@ def _home(environ: dict[str, str]) -> str:
 
 def _began_in_a_terminal(event: Json) -> bool:
     """An editor's conversation may run under the same server."""
+    opening = _opening(event)
+    return b'"originator"' not in opening or b'"originator":"codex-tui"' in opening
+
+
+def is_side_chat(event: Json) -> bool:
+    """/side shares a terminal with the conversation that it came from."""
+    return b'"thread_source":"tui_side_chat"' in _opening(event)
+
+
+def _opening(event: Json) -> bytes:
     with contextlib.suppress(OSError, ValueError), open(str(event.get("transcript_path")), "rb") as file:
-        opening = file.read(4096)
-        return b'"originator"' not in opening or b'"originator":"codex-tui"' in opening
-    return True
+        return file.read(4096)
+    return b""
 
 
 class SessionWatch:
-    """Reports what no hook is told: a provider's error, a dialog, a new title, and the terminal's end."""
+    """Reports what no hook is told: a provider's error, a dialog, a review, a new title, and the terminal's end."""
 
     def __init__(self, event: Json, interface: Interface, folder: Path) -> None:
         self._session, self._turn, self._interface = str(event.get("session_id")), event.get("turn_id"), interface
         self._rollout = Transcript(str(event.get("transcript_path")), TAIL_BYTES)
         self._index = Transcript(str(folder / "session_index.jsonl"), TAIL_BYTES)
         self._is_in_turn = event.get("hook_event_name") == "UserPromptSubmit"
+        self._reviews = ReviewWatch(event)
         self._dialogs = DialogWatch(interface.environ() if interface.is_certain else {})
 
     def changes(self) -> Report | None:
         if not self._interface.is_alive():
             return Report("ended", at=time.time())
-        if report := self._read_turns() or self._dialogs.changes(is_in_turn=self._is_in_turn):
+        if (
+            report := self._read_turns()
+            or self._reviews.changes()
+            or self._dialogs.changes(is_in_turn=self._is_in_turn)
+        ):
             return report
         titles = [text_in(entry, "thread_name") for entry in self._index.new_entries(self._session)]
         return Report(title=titles[-1], at=time.time()) if titles else None

@@ -124,6 +124,32 @@ def test_a_dialog_is_a_wait_for_as_long_as_it_is_up(askd):
         codex.agent("idle", lastMessage="Shipped.")
 
 
+def test_a_review_ends_though_no_hook_is_told(askd, codex):
+    review = {"findings": [], "overall_correctness": "patch is correct", "overall_explanation": "It is sound."}
+    codex.enter("Begin", "Begun.")
+    codex.agent("idle", lastMessage="Begun.")
+    codex.enter("/review the cart", json.dumps(review | {"overall_confidence_score": 0.9}))
+    codex.agent("idle", lastMessage="It is sound.")
+    codex.tell("Then commit")
+    codex.heard("Then commit")
+    codex.agent("idle", lastMessage="Finished.")
+    codex.enter("/review the rest", Stall())
+    codex.agent("working")
+    codex.press("Escape")
+    codex.agent("idle")
+
+
+def test_a_side_chat_does_not_end_its_conversation(askd, codex):
+    codex.enter("Begin", "Push it?")
+    main = codex.agent("idle", lastMessage="Push it?")
+    codex.enter("/side what is VAT", "A tax.")
+    until(lambda: {agent["lastMessage"] for agent in codex.agents} == {"Push it?", "A tax."}, "both agents")
+    codex.press("C-c")
+    codex.model.steps.append("Pushed.")
+    codex.tell("Yes", main)
+    codex.agent("idle", id=main["id"], lastMessage="Pushed.")
+
+
 def test_its_model_is_not_called_while_a_prompt_waits(askd, codex):
     codex.enter("Make it", codex.shell("touch late"), "It is made.")
     ask_id = askd.waiting()

@@ -4,12 +4,13 @@ import json
 import subprocess
 import tempfile
 import time
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from ask_daemon.integrations import codex_dialogs, load
-from ask_daemon.integrations.codex_turns import PLAN_MODE
+from ask_daemon.integrations.codex_turns import PLAN_MODE, ReviewWatch
 from tests.support.agents import FakeAgent, listed
 from tests.support.prompts import HookedAgent, bash, decision
 from tests.support.screen import needs
@@ -208,3 +209,22 @@ def test_a_dialog_is_read_from_the_title_of_its_pane(goes_on, state):
             assert after("[ ! ] Action Required | shop", is_in_turn=False) is None
         finally:
             tmux("kill-server")
+
+
+@pytest.mark.parametrize(("end", "finished"), [("task_complete", True), ("turn_aborted", False)])
+def test_a_review_is_followed_in_its_conversations_rollout(tmp_path, end, finished):
+    def after(*payloads, year=2999):
+        with rollout.open("a") as file:
+            for payload in payloads:
+                entry = {"timestamp": f"{year}-01-01T00:00Z", "payload": {"turn_id": "review"} | payload}
+                file.write(json.dumps(entry) + "\n")
+        return watch.changes()
+
+    rollout = tmp_path / f"rollout-2026-{uuid.uuid4()}.jsonl"
+    event = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "transcript_path": str(rollout)}
+    assert load("codex").hooks.read(event) is None
+    watch, entered = ReviewWatch(event), {"item": {"type": "EnteredReviewMode"}}
+    assert after(entered, {"type": end}, year=2020) is None
+    assert after(entered, {"type": end, "turn_id": "reviewer"}).state == "working"
+    report = after({"item": {"type": "AgentMessage", "content": [{"text": "Sound."}]}}, {"type": end})
+    assert (report.state, report.last_message, report.finished) == ("idle", "Sound.", finished)

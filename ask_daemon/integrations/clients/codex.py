@@ -25,7 +25,7 @@ from ask_daemon.integrations.base import (
     text_in,
 )
 from ask_daemon.integrations.calls import PATCH_TOOL
-from ask_daemon.integrations.codex_turns import InputWatch, last_message
+from ask_daemon.integrations.codex_turns import InputWatch, is_review, last_message
 from ask_daemon.integrations.folders import from_variable
 from ask_daemon.integrations.prompts import (
     ASYNC,
@@ -90,7 +90,7 @@ def _origin(event: Json) -> Origin:
 
 
 def _read_submission(event: Json) -> Report | None:
-    return None if event.get("agent_id") else Report("working", prompt=text_in(event, "prompt"))
+    return None if event.get("agent_id") or is_review(event) else Report("working", prompt=text_in(event, "prompt"))
 
 
 def _read_stop(event: Json) -> Report | None:
@@ -110,7 +110,7 @@ def _listening(name: str, read: Callable[[Json], Report | None]) -> tuple[Hook, 
     """The hook that reports this event and then listens, and one that only reports it."""
 
     def read_and_listen(event: Json) -> Listener | Report | None:
-        from ask_daemon.integrations.codex_session import SessionWatch, interface_of, queue
+        from ask_daemon.integrations.codex_session import SessionWatch, interface_of, is_side_chat, queue
 
         if not (report := read(event)) or not (session := text_in(event, "session_id")):
             return None
@@ -121,7 +121,9 @@ def _listening(name: str, read: Callable[[Json], Report | None]) -> tuple[Hook, 
             return Report("ended")
         return Listener(
             lambda text: queue(session, text),
-            report._replace(takes_messages=True, alone=interface.is_certain and not report.finished),
+            report._replace(
+                takes_messages=True, alone=interface.is_certain and not (report.finished or is_side_chat(event))
+            ),
             when_idle=True,
             watch=SessionWatch(event, interface, _folder(None)).changes,
             origin=Origin(session, os.getppid(), interface.environ(), interface.pid),
