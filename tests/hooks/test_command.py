@@ -200,6 +200,7 @@ def test_a_call_approved_in_claude_code_is_withdrawn(shared, tmp_path):
     call = {"type": "tool_use", "id": "t1", "name": "Bash", "input": BASH["tool_input"]}
     transcript.write_text(json.dumps({"message": {"content": [call]}}) + "\n")
     hook, ask_id = begin(shared, BASH | {"transcript_path": str(transcript)})
+    until(lambda: shared.waiting() == ask_id, "the hook's first look")  # a result before that is an earlier call's
     with transcript.open("a") as file:
         print(json.dumps({"message": {"content": [{"type": "tool_result", "tool_use_id": "t1"}]}}), file=file)
     assert output(hook) is None
