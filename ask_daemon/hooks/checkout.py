@@ -8,9 +8,8 @@ from pathlib import Path
 
 from ask_daemon import integrations
 from ask_daemon.integrations.base import Json, ToolCall
-from ask_daemon.integrations.folders import application_data, from_variable, xdg_config
+from ask_daemon.integrations.folders import application_data, from_variable, real_home, worktree_of, xdg_config
 from ask_shim.places import Places
-from ask_shim.project import is_git
 
 # It changes folder at most once, at its start, and is no patch.
 _ORDINARY_COMMAND = r"(?s)(?:cd (?P<folder>[\w./-]+)[ ;&])?(?!.*(?:cd|patch))"
@@ -19,10 +18,10 @@ _ORDINARY_COMMAND = r"(?s)(?:cd (?P<folder>[\w./-]+)[ ;&])?(?!.*(?:cd|patch))"
 def checkout_of(call: ToolCall, cwd: str, project: Path) -> Json | None:
     """None if the disk cannot be read, and the call is then asked."""
     with contextlib.suppress(OSError, ValueError, RuntimeError):
-        root = _worktree(project)
+        root = worktree_of(project)
         repository = _repository(root)
         # The client may still name the worktree in which its session began.
-        if _repository(current := _worktree(Path(os.path.realpath(cwd)))) == repository:
+        if _repository(current := worktree_of(Path(os.path.realpath(cwd)))) == repository:
             root = current
         real_paths = _real_paths(call, cwd, root)
         files = [real for path, real in real_paths.items() if not path.endswith("/")]
@@ -48,16 +47,6 @@ def _real_paths(call: ToolCall, cwd: str, root: Path) -> dict[str, str]:
     from ask_daemon.model.rules.reading import resolve_paths
 
     return resolve_paths(call.tool, call.input, cwd, str(root), _resolve)
-
-
-def _home() -> Path:
-    return Path(os.path.realpath(Path.home()))
-
-
-def _worktree(folder: Path) -> Path:
-    """A repository in the home folder holds dotfiles, not this project."""
-    home = _home()
-    return next((up for up in (folder, *folder.parents) if up != home and is_git(bytes(up / ".git"))), folder)
 
 
 def _repository(root: Path) -> Path:
@@ -88,7 +77,7 @@ def _resolve(path: str) -> str | None:
 
 
 def _protected(root: Path, repository: Path, files: list[str]) -> list[str]:
-    if _home().is_relative_to(root):  # it holds the shell's start-up files, keys and every program's settings
+    if real_home().is_relative_to(root):  # it holds the shell's start-up files, keys and every program's settings
         return [str(root)]
     found = {Path(os.path.realpath(path)) for place in _settings(root) for path in (place, *_links_in(place))}
     # Clients make their worktrees inside their own folders.

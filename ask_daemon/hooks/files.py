@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ask_daemon.integrations.base import Hooks, Json, ToolCall
 from ask_daemon.integrations.calls import EDIT_TOOLS, named_paths
-from ask_shim.project import is_git
+from ask_daemon.integrations.folders import worktree_of
 
 LARGEST_FILE_BYTES = 1024 * 1024
 
@@ -16,11 +16,9 @@ def project_root(hooks: Hooks) -> Path | None:
     if hooks.project_variable and os.path.isdir(named := os.environ.get(hooks.project_variable, "")):
         return Path(named).resolve()
     try:
-        here = Path.cwd()
+        return worktree_of(Path.cwd())
     except OSError:
         return None
-    home = Path(os.path.realpath(os.path.expanduser("~")))  # a repository there holds dotfiles, not this project
-    return next((up for up in (here, *here.parents) if up != home and is_git(bytes(up / ".git"))), here)
 
 
 def permission_request(call: ToolCall, cwd: str, root: Path | None) -> Json:

@@ -3,27 +3,21 @@
 import contextlib
 import functools
 import itertools
-import json
 import os
 import subprocess
 import time
-from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from ask_daemon.integrations.base import Json, Report, text_in
+from ask_daemon.integrations.base import Json
 from ask_daemon.integrations.clock import start_time
-from ask_daemon.integrations.codex_dialogs import DialogWatch
-from ask_daemon.integrations.codex_turns import ReviewWatch
 from ask_daemon.integrations.session_files import SessionFiles
-from ask_daemon.integrations.transcripts import Transcript
 from ask_daemon.model.errors import AskdError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from psutil import Process
 
-TAIL_BYTES = 256 * 1024
 QUEUE_SECONDS = 30
 MAX_SHELLS = 4  # between Codex and its hook
 OPENING_SECONDS = 5  # a terminal makes its first conversation as it starts
@@ -180,56 +174,6 @@ def _opening(event: Json) -> bytes:
     with contextlib.suppress(OSError, ValueError), open(str(event.get("transcript_path")), "rb") as file:
         return file.read(4096)
     return b""
-
-
-class SessionWatch:
-    """Reports what no hook is told: a provider's error, a dialog, a review, a new title, and the terminal's end."""
-
-    def __init__(self, event: Json, interface: Interface, folder: Path) -> None:
-        self._session, self._turn, self._interface = str(event.get("session_id")), event.get("turn_id"), interface
-        self._rollout = Transcript(str(event.get("transcript_path")), TAIL_BYTES)
-        self._index = Transcript(str(folder / "session_index.jsonl"), TAIL_BYTES)
-        self._is_in_turn = event.get("hook_event_name") == "UserPromptSubmit"
-        self._reviews = ReviewWatch(event)
-        self._dialogs = DialogWatch(interface.environ() if interface.is_certain else {})
-
-    def changes(self) -> Report | None:
-        if not self._interface.is_alive():
-            return Report("ended", at=time.time())
-        if (
-            report := self._read_turns()
-            or self._reviews.changes()
-            or self._dialogs.changes(is_in_turn=self._is_in_turn)
-        ):
-            return report
-        titles = [text_in(entry, "thread_name") for entry in self._index.new_entries(self._session)]
-        return Report(title=titles[-1], at=time.time()) if titles else None
-
-    def _read_turns(self) -> Report | None:
-        """The failure of this event's turn, if no other has begun since."""
-        failure = None
-        for entry in self._rollout.new_entries('"turn_id"'):
-            with contextlib.suppress(LookupError, TypeError, AttributeError, ValueError):
-                payload = entry["payload"]
-                if payload["type"] in ("task_complete", "turn_aborted") and payload["turn_id"] == self._turn:
-                    self._is_in_turn = False
-                if payload["type"] == "task_started":
-                    failure = None
-                elif payload["type"] == "task_complete" and payload["turn_id"] == self._turn and payload.get("error"):
-                    at = max(datetime.fromisoformat(entry["timestamp"]).timestamp(), start_time())
-                    failure = Report("idle", _readable(str(payload["error"]["message"])), finished=True, at=at)
-        return failure
-
-
-def _readable(error: str) -> str:
-    """Codex quotes the body of the provider's reply, alone or among words of its own. Its message takes its place."""
-    with contextlib.suppress(ValueError, RecursionError):
-        start = error.index("{")
-        body, end = json.JSONDecoder().raw_decode(error, start)
-        inner = body["error"] if isinstance(body.get("error"), dict) else body
-        if message := text_in(inner, "message") or text_in(inner, "detail") or text_in(inner, "error"):
-            return error[:start] + message + error[end:]
-    return error
 
 
 def note_interruption(session: str) -> None:

@@ -2,11 +2,9 @@
 
 import contextlib
 import re
-from datetime import datetime
 from pathlib import Path
 
-from ask_daemon.integrations.base import Json, Report, text_in
-from ask_daemon.integrations.clock import start_time
+from ask_daemon.integrations.base import Json, text_in
 from ask_daemon.integrations.transcripts import Transcript
 
 TAIL_BYTES = 1024 * 1024
@@ -38,31 +36,6 @@ def is_review(event: Json) -> bool:
     """/review raises a prompt's hook from a rollout of its own. It ends that hook with itself, and raises no Stop."""
     rollout = re.search(r"-([0-9a-f-]{36})\.jsonl$", str(event.get("transcript_path")))
     return rollout is not None and rollout[1] != event.get("session_id")
-
-
-class ReviewWatch:
-    """Follows /review in the conversation's own rollout."""
-
-    def __init__(self, event: Json) -> None:
-        self._rollout = Transcript(str(event.get("transcript_path")), TAIL_BYTES)
-        self._turn: str | None = None
-        self._said: str | None = None
-
-    def changes(self) -> Report | None:
-        report = None
-        for entry in self._rollout.new_entries('"turn_id"'):
-            with contextlib.suppress(LookupError, TypeError, AttributeError, ValueError):
-                payload, at = entry["payload"], datetime.fromisoformat(entry["timestamp"]).timestamp()
-                kind = payload.get("item", payload)["type"]
-                if kind == "EnteredReviewMode" and at > start_time():
-                    self._turn, self._said, report = payload["turn_id"], None, Report("working", at=at)
-                elif payload["turn_id"] != self._turn:
-                    continue
-                elif kind == "AgentMessage":
-                    self._said = "".join(part["text"] for part in payload["item"]["content"])
-                elif kind in ("task_complete", "turn_aborted"):
-                    report = Report("idle", self._said, finished=kind == "task_complete", at=at)
-        return report
 
 
 def last_message(event: Json) -> str | None:

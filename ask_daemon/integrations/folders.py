@@ -1,8 +1,10 @@
-"""The folders in which clients keep their settings."""
+"""The folders in which clients keep their settings, and work."""
 
 import os
 import sys
 from pathlib import Path
+
+from ask_shim.project import is_git
 
 
 def from_variable(name: str, default: Path) -> Path:
@@ -19,6 +21,16 @@ def application_data() -> Path:
     if system == "win32":
         return from_variable("APPDATA", Path.home() / "AppData/Roaming")
     return Path.home() / "Library/Application Support" if system == "darwin" else xdg_config()
+
+
+def real_home() -> Path:
+    return Path(os.path.realpath(os.path.expanduser("~")))
+
+
+def worktree_of(folder: Path) -> Path:
+    """Itself, if it is in none. A repository in the home folder holds dotfiles, not this project."""
+    home = real_home()
+    return next((up for up in (folder, *folder.parents) if up != home and is_git(bytes(up / ".git"))), folder)
 
 
 def first_existing(*paths: Path) -> Path:

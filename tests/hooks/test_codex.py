@@ -10,7 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ask_daemon.integrations import codex_dialogs, load
-from ask_daemon.integrations.codex_turns import PLAN_MODE, ReviewWatch
+from ask_daemon.integrations.codex_turns import PLAN_MODE
+from ask_daemon.integrations.codex_watch import TurnWatch
 from tests.support.agents import FakeAgent, listed
 from tests.support.prompts import HookedAgent, bash, decision
 from tests.support.screen import needs
@@ -223,7 +224,7 @@ def test_a_review_is_followed_in_its_conversations_rollout(tmp_path, end, finish
     rollout = tmp_path / f"rollout-2026-{uuid.uuid4()}.jsonl"
     event = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "transcript_path": str(rollout)}
     assert load("codex").hooks.read(event) is None
-    watch, entered = ReviewWatch(event), {"item": {"type": "EnteredReviewMode"}}
+    watch, entered = TurnWatch(event), {"item": {"type": "EnteredReviewMode"}}
     assert after(entered, {"type": end}, year=2020) is None
     assert after(entered, {"type": end, "turn_id": "reviewer"}).state == "working"
     report = after({"item": {"type": "AgentMessage", "content": [{"text": "Sound."}]}}, {"type": end})

@@ -11,7 +11,8 @@ import psutil
 import pytest
 
 from ask_daemon.integrations import load
-from ask_daemon.integrations.codex_session import Candidate, Interface, SessionWatch, choose
+from ask_daemon.integrations.codex_session import Candidate, Interface, choose
+from ask_daemon.integrations.codex_watch import SessionWatch
 from ask_daemon.model.agents import AgentRecord, Report
 from tests.support.agents import listed
 from tests.support.prompts import QUESTION

@@ -110,7 +110,8 @@ def _listening(name: str, read: Callable[[Json], Report | None]) -> tuple[Hook, 
     """The hook that reports this event and then listens, and one that only reports it."""
 
     def read_and_listen(event: Json) -> Listener | Report | None:
-        from ask_daemon.integrations.codex_session import SessionWatch, interface_of, is_side_chat, queue
+        from ask_daemon.integrations.codex_session import interface_of, is_side_chat, queue
+        from ask_daemon.integrations.codex_watch import SessionWatch
 
         if not (report := read(event)) or not (session := text_in(event, "session_id")):
             return None
