@@ -210,6 +210,7 @@ class Integration(NamedTuple):
     has_projects: bool = True
     note: str = ""
     project_note: str = ""
+    is_deaf_if_interrupted: bool = False  # it then takes no message until a prompt is typed in its terminal
 
     @property
     def entry_keys(self) -> tuple[str, str]:

@@ -85,6 +85,10 @@ class AgentRecord(Value):
         return self.state is AgentState.ENDED
 
     @property
+    def was_interrupted(self) -> bool:
+        return self.state is AgentState.IDLE and self.prompted_at > self.stopped_at
+
+    @property
     def agent(self) -> Agent:
         """As an ask carries it."""
         where = self.model_dump(include={"id", "host", "project", "path", "branch"})

@@ -204,6 +204,8 @@ class AgentMessages:
         """A message to an agent that is in a turn waits for that turn's end."""
         if record.has_ended:
             return "ended"
+        if record.was_interrupted and (client := integrations.find(record.client)) and client.is_deaf_if_interrupted:
+            return "not_listening"
         now = self._clock()
         if any(one.polls or now - one.last_polled < GRACE_SECONDS for one in self._of(record.id)):
             return None

@@ -150,7 +150,8 @@ class NotificationSurface(Surface):
         t, agent = desktop_translator(self._config.current, self._desktop), agent_label(first.agent)
         opening = "notify.many" if len(ask_ids) > 1 else news_key(first)
         title = t(opening if kind == "one" else f"notify.{kind}", count=len(ask_ids), agent=agent)
-        self._showing = Alert(ask_ids, inert(shorten(title, TITLE_CHARACTERS)), inert(first.title))
+        body = first.title if agent in title else f"{first.title} ({agent})"
+        self._showing = Alert(ask_ids, inert(shorten(title, TITLE_CHARACTERS)), inert(body))
         self._tasks.start(self._show(self._showing))
 
     def _pause(self, askers: set[str]) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from ask_daemon.model.agents import AgentRecord, AgentState
 from ask_daemon.model.base import shorten
 from ask_daemon.model.events import AgentChanged, AlertRaised, AskSettled, TurnFinished, WaitsInTerminal
+from ask_daemon.model.text import closing_question
 from ask_daemon.render.agents import excerpt, stop_heading, stop_text
 from ask_daemon.render.plain import inert
 from ask_daemon.service.services import Services
@@ -13,6 +14,7 @@ from ask_daemon.surfaces.notifications import TITLE_CHARACTERS, desktop_translat
 from ask_daemon.surfaces.notifier import Notifier
 
 WATCHED_SECONDS = 20  # whoever typed a prompt this recently is taken to be still at that terminal
+UNANSWERED_SECONDS = 60  # after this, they are taken to have missed a question that it ended with
 QUEUED_SECONDS = 3  # a prompt that comes this soon after a turn's end was typed during that turn
 SETTLE_SECONDS = 1  # for a queued message to start the next turn, or for a run with no terminal to exit
 
@@ -65,6 +67,8 @@ class TurnNotifications:
         wanted = self._services.config.current.turn_notification
         if wanted == "always" or (wanted == "unwatched" and not self._was_watched(record.id)):
             self._services.tasks.later(SETTLE_SECONDS, lambda: self._raise(record))
+        elif wanted == "unwatched" and closing_question(record.last_message or ""):
+            self._services.tasks.later(UNANSWERED_SECONDS, lambda: self._raise(record))
 
     def _on_waiting(self, event: WaitsInTerminal) -> None:
         self._stopped[event.agent_id] = event.record

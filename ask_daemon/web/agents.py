@@ -167,6 +167,8 @@ def _entry(status: AgentStatus, daemon: Daemon) -> dict[str, Any]:
         "tokenName": record.agent.token_name,
         "state": status.state.value,
         "since": iso_time(status.since),
+        "isMessageOld": record.is_message_old,
+        "wasInterrupted": record.was_interrupted,
         "reportsState": record.reported_at is not None,
         "asks": list(status.ask_ids),
         "canReply": status.no_reply is None,

@@ -48,6 +48,14 @@ def test_a_turn_is_held_only_while_the_owner_is_away(askd):
     assert agent.listen(holdsTurn=True) == DONE
 
 
+def test_only_codex_refuses_a_message_after_an_interrupted_turn(shared):
+    for name, status in (("codex", 409), ("claude-code", 201)):
+        agent = FakeAgent(shared, "interrupted", name).report("working", prompt="Think", takesMessages=True)
+        assert agent.report("idle").tell("Go on").status == status
+        assert (agent.shown["wasInterrupted"], agent.shown["canReply"]) == (True, status == 201)
+        assert agent.report("working", prompt="Again").finish(None).tell("Go on").status == 201
+
+
 def test_a_refusal_or_a_failure_says_why(shared):
     agent = FakeAgent(shared, "refusing", "gemini").report("idle")
     refusal = agent.tell("Go on")

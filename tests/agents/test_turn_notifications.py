@@ -68,6 +68,21 @@ def test_which_turns_notify(tmp_path, monkeypatch, steps, setting, count):
 
 
 @pytest.mark.parametrize(
+    ("steps", "setting", "count"),
+    [
+        ([WORK, 5, FINISH], "unwatched", 1),
+        ([WORK, 5, FINISH], "never", 0),
+        ([WORK, 5, FINISH, WORK], "unwatched", 0),
+        ([WORK, 5, FINISH.model_copy(update={"last_message": "Pushed."})], "unwatched", 0),
+    ],
+)
+def test_a_quick_turn_notifies_once_its_question_is_left_unanswered(tmp_path, monkeypatch, steps, setting, count):
+    monkeypatch.setattr(turns, "UNANSWERED_SECONDS", 0)
+    alerts, _ = alerts_after(steps, tmp_path, monkeypatch, setting)
+    assert [alert.body for alert in alerts] == ["Shall I push?"] * count
+
+
+@pytest.mark.parametrize(
     ("steps", "count"),
     [
         ([WORK, WAIT, 9, WAIT, 9, Report(last_message="Still here"), 9], 1),

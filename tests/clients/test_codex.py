@@ -35,9 +35,9 @@ def test_its_state_never_sticks_and_a_reply_reaches_the_model(askd, codex):
     codex.enter("Think hard", Stall())
     codex.agent("working")
     codex.press("Escape")
-    codex.agent("idle", canReply=True)
+    codex.agent("idle", canReply=False, wasInterrupted=True)
     refused = askd.run("tell", first["id"], "Think less")
-    assert refused.returncode == 5 and "after an interrupted turn" in refused.stderr
+    assert refused.returncode == 5 and "was interrupted" in refused.stderr
     codex.agent("idle")
 
     codex.enter("Try this", Refusal("No credit"))

@@ -81,10 +81,10 @@ def test_its_text_follows_the_asks(tmp_path, monkeypatch):
             first, _ = asks.open(proposal("One?"), caller(keeps_id=True))
             assert await desk.after(1) == [("Codex has a question", "One?")]
             second, _ = asks.open(proposal("Two?"), caller())
-            assert await desk.after(5) == [("2 asks are waiting for you", "Two?")]
+            assert await desk.after(5) == [("2 asks are waiting for you", "Two? (Codex)")]
             asks.cancel(second.id, AGENT)
             assert await desk.after(0) == []
-            assert await desk.after(10) == [("1 ask is still waiting", "One?")]
+            assert await desk.after(10) == [("1 ask is still waiting", "One? (Codex)")]
             asks.cancel(first.id, OWNER)
             asks.open(proposal("Three?"), caller())
             assert await desk.after(1) == [("Codex has a question", "Three?")]

@@ -177,6 +177,7 @@ CLIENT = Integration(
     timeout=Timeout("tool_timeout_sec", 1, 300),
     servers_key="mcp_servers",
     drops_late_results=True,
+    is_deaf_if_interrupted=True,
     # Without `required`, the first turn does not wait for the server.
     defaults={
         "required": True,
