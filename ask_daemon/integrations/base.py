@@ -83,6 +83,7 @@ class Prompt(NamedTuple):
     note: Callable[[Json], Note | None] | None = None  # from an approval's result
     if_expired: Json | None = None  # what the hook then prints, in place of leaving it to the client
     if_settled: Json | None = None  # the same, once `settled_in_client` is true
+    subagent: str | None = None  # the name of the one that makes the call
 
 
 class Report(NamedTuple):
@@ -142,6 +143,10 @@ def parent_origin(event: Json) -> Origin:
 
 def text_in(event: Json, key: str) -> str | None:
     return value if isinstance(value := event.get(key), str) and value else None
+
+
+def subagent_in(event: Json) -> str | None:
+    return text_in(event, "agent_id") and (text_in(event, "agent_type") or event["agent_id"])
 
 
 class Hook(NamedTuple):

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from ask_daemon.integrations.base import Json, Report, State, text_in
+from ask_daemon.integrations.base import Json, Report, State, subagent_in, text_in
 from ask_daemon.integrations.clock import start_time
 from ask_daemon.integrations.folders import from_variable
 from ask_daemon.integrations.transcripts import Transcript
@@ -34,10 +34,18 @@ def _subagent_file(event: Json, ending: str) -> str:
     return os.path.join(folder, "subagents", f"agent-{event['agent_id']}.{ending}")
 
 
+def _about_subagent(event: Json) -> Json:
+    return read_object(_subagent_file(event, "meta.json")) if event.get("agent_id") else {}
+
+
 def is_in_background(event: Json) -> bool:
     """Whether it is a background subagent's, whose prompt Claude Code shows only after the hook has ended."""
-    about = read_object(_subagent_file(event, "meta.json")) if event.get("agent_id") else {}
-    return about.get("requestShape") == "background"
+    return _about_subagent(event).get("requestShape") == "background"
+
+
+def subagent_name(event: Json) -> str | None:
+    """As the terminal lists it."""
+    return text_in(_about_subagent(event), "description") or subagent_in(event)
 
 
 class Status(NamedTuple):
@@ -47,9 +55,17 @@ class Status(NamedTuple):
     has_dialog: bool
 
 
+def _status_file() -> str:
+    """Each running Claude Code keeps one about itself."""
+    return str(config_folder() / "sessions" / f"{client_pid()}.json")
+
+
+def keeps_status() -> bool:
+    return os.path.isfile(_status_file())
+
+
 def read_status() -> Status | None:
-    """From the file that each running Claude Code keeps about itself."""
-    stored = read_object(str(config_folder() / "sessions" / f"{client_pid()}.json"))
+    stored = read_object(_status_file())
     session, since = text_in(stored, "sessionId"), stored.get("statusUpdatedAt")
     if not session or not isinstance(since, int | float):
         return None

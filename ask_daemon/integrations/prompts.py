@@ -3,7 +3,7 @@
 import binascii
 import json
 
-from ask_daemon.integrations.base import OWNER_TOOLS, CallEnded, Json, Note, Prompt, ToolCall
+from ask_daemon.integrations.base import OWNER_TOOLS, CallEnded, Json, Note, Prompt, ToolCall, subagent_in
 from ask_daemon.integrations.calls import QUESTION_TOOL
 from ask_daemon.model.errors import Invalid
 
@@ -61,7 +61,7 @@ def read_permission_request(event: Json) -> Prompt | None:
         return Note(call_key(event, call or given), "\n\n".join(lines)) if lines else None
 
     subject = ToolCall(tool, given, is_planning=event.get("permission_mode") == "plan")
-    return Prompt(subject, decide, call_key=call_key(event, given), note=note)
+    return Prompt(subject, decide, call_key=call_key(event, given), note=note, subagent=subagent_in(event))
 
 
 def read_call_end(event: Json) -> CallEnded:

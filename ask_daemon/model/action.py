@@ -46,6 +46,7 @@ class PromptFacts(Value):
     folder: str | None = None  # that it runs in
     notices: tuple[Notice, ...] = ()
     takes_note: bool = False  # with an approval
+    subagent: str | None = None  # that makes the call
 
 
 class PermissionRequest(Value):
@@ -58,3 +59,4 @@ class PermissionRequest(Value):
     file_text: str | None = None  # of the file to edit: empty if it is new, None if it cannot be read
     checkout: Checkout | None = None  # without it, no rule covers the call
     idempotency_key: str | None = None
+    subagent: str | None = None

@@ -15,6 +15,7 @@ from ask_daemon.model.action import CallKind, Notice, PermissionRequest, PromptF
 from ask_daemon.model.rules import edits as patches
 from ask_daemon.model.rules import shell
 from ask_daemon.model.rules.need import NoRule
+from ask_daemon.model.text import shorten
 from ask_daemon.render.fences import fence, spelled
 from ask_daemon.render.invisible import reveal
 
@@ -66,6 +67,7 @@ def describe(request: PermissionRequest) -> Description:
         folder=reveal(str(folder).replace("\n", "⟨U+000A⟩")) if runs_in_folder else None,
         notices=tuple(notices),
         takes_note=request.accepts.note,
+        subagent=reveal(shorten(request.subagent or "", TITLE_CHARACTERS)) or None,
     )
     return Description(title, "\n\n".join(blocks), sentence, facts)
 

@@ -30,7 +30,8 @@ def heading(facts: PromptFacts, t: Translator) -> str:
 
 def fact_lines(facts: PromptFacts, t: Translator) -> list[str]:
     """What the blocks do not show, and the person must know before deciding."""
-    lines = [t(f"prompt.notice.{notice}") for notice in facts.notices]
+    lines = [t("prompt.subagent", name=facts.subagent)] if facts.subagent else []
+    lines += [t(f"prompt.notice.{notice}") for notice in facts.notices]
     return [*lines, t("prompt.folder", folder=facts.folder)] if facts.folder else lines
 
 

@@ -142,6 +142,8 @@ def _permission(entry: PermissionEntry, with_offer: bool = True) -> RenderableTy
     notices = [
         Hanging("! ", plain(entry.t(f"prompt.notice.{name}"), "yellow"), "yellow") for name in entry.facts.notices
     ]
+    if entry.facts.subagent:
+        notices.insert(0, Hanging("· ", plain(entry.t("prompt.subagent", name=entry.facts.subagent)), "dim"))
     return Group(*notices, *(Hanging("· ", plain(line), "dim") for line in entry.offer_lines if with_offer))
 
 

@@ -86,7 +86,7 @@ class Terminal:
         """Open it, and wait until it takes a prompt."""
         if self.name == "claude-code":
             self.open(*(() if "--permission-mode" in arguments else ("--permission-mode", "default")), *arguments)
-            self.see("mode on")
+            self.see("mode on", "permissions on")
             return self
         self.open(*arguments)
         if ready := {"opencode": "ctrl+p", "gemini": "Type your message"}.get(self.name):
@@ -126,7 +126,7 @@ class Terminal:
         self._press_until("Enter", lambda: not may_miss_it or len(self.model.turns) > turns)
 
     def answer_dialog(self, key):
-        question = self.see("Do you want to proceed?", "Would you like to run", "Question 1/1", "Field 1/1")
+        question = self.see("Do you want to proceed?", "Would you like to run", "Question 1/1", "Field 1/1", "Ask ·")
         self._press_until(key, lambda: question not in self.screen)
 
     def _press_until(self, key, has_worked):

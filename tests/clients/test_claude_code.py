@@ -248,33 +248,56 @@ def test_an_approved_plan_takes_a_note_and_a_mode(askd):
         claude.see("accept edits on")
 
 
-def test_a_question_and_a_subagents_prompt_are_answered(askd, claude):
-    options = [{"label": label, "description": label} for label in ("Oak", "Pine")]
-    question = {"question": "Which wood?", "header": "Wood", "multiSelect": False, "options": options}
-    claude.enter("Ask me", Call("AskUserQuestion", {"questions": [question]}), "Noted.")
-    askd.answer(askd.waiting(), selected=["Pine"], note="Unvarnished")
-    claude.heard("Unvarnished")
-    claude.agent("idle", lastMessage="Noted.")
+WOODS = [{"label": label, "description": label} for label in ("Oak", "Pine")]
+QUESTION = Call("AskUserQuestion", {"questions": [{"question": "Which wood?", "header": "Wood", "options": WOODS}]})
 
+
+@pytest.mark.parametrize("mode", ["default", "plan", "auto", "bypassPermissions"])
+def test_a_question_is_in_its_terminal_too_and_the_inbox_answers_it(askd, mode):
+    with Terminal(askd, "claude-code") as claude:
+        settings = claude.home / ".claude/settings.json"
+        unasked = {"skipDangerousModePermissionPrompt": True, "env": {"IS_SANDBOX": "1"}}
+        settings.write_text(json.dumps(json.loads(settings.read_text()) | unasked))
+        claude.start("--permission-mode", mode).enter("Ask me", QUESTION, "Noted.")
+        claude.see("esc to cancel")
+        claude.agent("waiting", asks=[ask_id := askd.waiting()])
+        askd.answer(ask_id, selected=["Pine"], note="Unvarnished")
+        claude.heard("Unvarnished")
+        claude.see("→ Pine")
+        claude.agent("idle", lastMessage="Noted.")
+
+
+def test_a_question_that_is_answered_or_dismissed_in_its_terminal_ends(askd, claude):
+    for key in ("Enter", "Escape"):
+        claude.enter(f"Ask me, then {key}", QUESTION, "Noted.")
+        ask_id = askd.waiting()
+        claude.answer_dialog(key)
+        assert askd.result(ask_id, wait=PATIENCE)["via"] == "client"
+        claude.agent("idle")
+
+
+def test_a_subagents_prompt_names_it_and_is_answered(askd, claude):
     claude.model.aside["Look around"] = [claude.shell("touch found")]
     task = {"description": "Look", "prompt": "Look around", "subagent_type": "general-purpose"}
     claude.enter("Delegate", Call("Agent", task), "I will wait.", "All done.")
     ask_id = askd.waiting()
     claude.agent("waiting", asks=[ask_id], lastMessage="I will wait.")
+    assert "From a subagent: Look" in json.dumps(askd.details(ask_id))
     askd.answer(ask_id, approved=True, note="Only this one")
     claude.heard("Only this one")
     claude.agent("idle", lastMessage="All done.")
 
 
-def test_an_answer_typed_in_its_terminal_ends_its_question_and_reaches_the_model(askd, claude):
-    options = [{"label": label, "description": label} for label in ("Oak", "Pine")]
-    question = {"question": "Which wood?", "header": "Wood", "multiSelect": False, "options": options}
-    claude.enter("Ask me", Call("AskUserQuestion", {"questions": [question]}), "Noted.")
-    ask_id = askd.waiting()
-    claude.enter("Birch, please")
-    claude.agent("idle", lastMessage="Noted.")
-    assert "Birch, please" in claude.model.turns[-1] and "wrote to you in the terminal" in claude.model.turns[-1]
-    assert askd.result(ask_id)["via"] == "client"
+def test_under_an_older_entry_a_typed_answer_ends_its_question_and_reaches_the_model(askd):
+    with Terminal(askd, "claude-code") as claude:
+        settings = claude.home / ".claude/settings.json"
+        settings.write_text(settings.read_text().replace(" --role ask", ""))
+        claude.start().enter("Ask me", QUESTION, "Noted.")
+        ask_id = askd.waiting()
+        claude.enter("Birch, please")
+        claude.agent("idle", lastMessage="Noted.")
+        assert "Birch, please" in claude.model.turns[-1] and "wrote to you in the terminal" in claude.model.turns[-1]
+        assert askd.result(ask_id)["via"] == "client"
 
 
 def test_a_subagents_prompt_comes_back_to_the_terminal_if_no_inbox_can_open(askd):

@@ -165,6 +165,29 @@ def test_a_question_ends_once_the_person_writes_to_the_model(askd):
     assert [askd.details(ask_id).get(key) for key in ("status", "via")] == ["cancelled", "client"]
 
 
+@pytest.mark.parametrize(
+    ("role", "has_status", "mode", "asking"),
+    [
+        ("ask", True, "default", "PermissionRequest"),
+        ("ask", True, "dontAsk", "PreToolUse"),
+        ("ask", False, "default", "PreToolUse"),
+        (None, True, "default", "PreToolUse"),
+    ],
+)
+def test_one_hook_asks_a_question_and_leaves_the_dialog_up_where_it_can(shared, role, has_status, mode, asking):
+    claude, call = Claude(shared), {"tool_name": QUESTION[0], "tool_input": QUESTION[1], "permission_mode": mode}
+    if has_status:
+        claude.set_status("waiting")
+    (other,) = {"PreToolUse", "PermissionRequest"} - {asking}
+    assert claude.run(other, role, **call) == ""
+    hook = claude.begin(asking, role, **call)
+    shared.answer(shared.waiting("Which?"), selected=["Pine"])
+    output = json.loads(hook.communicate(timeout=PATIENCE)[0])["hookSpecificOutput"]
+    decision = output["decision"] if asking == "PermissionRequest" else output
+    assert decision["behavior" if asking == "PermissionRequest" else "permissionDecision"] == "allow"
+    assert decision["updatedInput"]["answers"] == {"Which?": "Pine"}
+
+
 def test_a_held_turn_gets_the_message_before_the_listener_does(askd):
     askd.owner("PUT", "/api/v1/presence", {"away": True})
     claude = Claude(askd)

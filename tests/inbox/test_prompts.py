@@ -151,6 +151,16 @@ def test_a_reason_goes_with_a_rejection_and_is_never_dropped_by_an_approval(daem
     assert decision(hook) == {"behavior": "deny", "message": "The user rejected this. Their note: a 1"}
 
 
+@pytest.mark.parametrize("client", ["claude-code", "codex"])
+def test_a_subagents_prompt_names_it_as_text(daemon, shop, open_page, client):
+    agent = HookedAgent(daemon, shop, client=client, agent_id="a1", agent_type="<b>Explore\u202e")
+    hook, ask_id = agent.ask(*bash("make docs"))
+    page = armed(open_page(daemon.link(ask_id)))
+    expect(page.get_by_text("From a subagent: <b>Explore⟨U+202E⟩")).to_be_visible()
+    press(page, "1", "Enter")
+    assert decision(hook) == {"behavior": "allow"}
+
+
 def test_an_edit_and_a_note_go_with_an_approval_and_the_offer_follows_the_edit(daemon, shop, open_page):
     hook, ask_id = HookedAgent(daemon, shop, flags=("--role", "ask")).ask(*bash("rm -rf tmp"))
     page = armed(open_page(daemon.link(ask_id)))

@@ -22,14 +22,14 @@ QUESTION = "AskUserQuestion", {"questions": [{"question": "Which?", "options": [
 
 
 class HookedAgent:
-    def __init__(self, askd, folder, session="one", client="claude-code", flags=()):
-        self.flags = flags
+    def __init__(self, askd, folder, session="one", client="claude-code", flags=(), **fields):
+        self.flags, self.fields = flags, fields
         self.askd, self.folder, self.session, self.client = askd, folder, session, client
 
     def begin(self, tool, given):
         """The running hook."""
         name = "PreToolUse" if tool == "AskUserQuestion" else "PermissionRequest"
-        event = {"hook_event_name": name, "session_id": self.session, "cwd": str(self.folder)}
+        event = {"hook_event_name": name, "session_id": self.session, "cwd": str(self.folder), **self.fields}
         with tempfile.TemporaryFile("w+") as file:
             json.dump(event | {"tool_name": tool, "tool_input": given}, file)
             file.seek(0)

@@ -38,7 +38,9 @@ from ask_daemon.integrations.claude_session import (
     client_pid,
     config_folder,
     is_in_background,
+    keeps_status,
     read_status,
+    subagent_name,
 )
 from ask_daemon.integrations.clock import start_time
 from ask_daemon.integrations.folders import from_variable
@@ -92,9 +94,15 @@ def _read_questions(event: Json) -> Prompt | None:
             "answers": {text: ", ".join(answer_lines(answer)) for text, answer in by_text.items()},
             "annotations": {text: {"notes": note} for text, note in notes.items() if note},
         }
-        return hook_output(event, {"permissionDecision": "allow", "updatedInput": event["tool_input"] | filled})
+        answered = {"updatedInput": event["tool_input"] | filled}
+        if is_beside_dialog:
+            return hook_output(event, {"decision": {"behavior": "allow", **answered}})
+        return hook_output(event, {"permissionDecision": "allow", **answered})
 
-    call, queue = CallWatch(event), QueueWatch(event)
+    call, is_beside_dialog = CallWatch(event), event["hook_event_name"] == "PermissionRequest"
+    if is_beside_dialog:
+        return Prompt(Questions(questions), decide, call.is_settled)
+    queue = QueueWatch(event)
     return Prompt(
         Questions(questions),
         decide,
@@ -104,16 +112,31 @@ def _read_questions(event: Json) -> Prompt | None:
     )
 
 
+def _has_question_dialog(event: Json) -> bool:
+    """Its dialog stays up beside a PermissionRequest hook, so the person can answer in either. PreToolUse hides it."""
+    is_raised = not event.get("agent_id") and event.get("permission_mode") != "dontAsk"
+    return event.get("tool_name") == QUESTION_TOOL and is_raised and _is_attended() and keeps_status()
+
+
+def _read_questions_without_dialog(event: Json) -> Prompt | None:
+    return None if _has_question_dialog(event) else _read_questions(event)
+
+
 def _read_permission_request(event: Json) -> Prompt | None:
     prompt = _read_plan(event) if event.get("tool_name") == PLAN_TOOL else read_permission_request(event)
     if not prompt:
         return None
     is_hidden = not _is_attended() or is_in_background(event)
-    return prompt._replace(settled_in_client=CallWatch(event).is_settled, hides_own_prompt=is_hidden)
+    watch = CallWatch(event)
+    return prompt._replace(
+        settled_in_client=watch.is_settled, hides_own_prompt=is_hidden, subagent=subagent_name(event)
+    )
 
 
 def _read_followed_request(event: Json) -> Prompt | None:
     """Where the hook that runs after a call is installed too, and can tell the model of a note or an edit."""
+    if _has_question_dialog(event):
+        return _read_questions(event)
     prompt = _read_permission_request(event)
     if prompt and re.match(NOTED_TOOLS, tool := event["tool_name"]):
         return prompt._replace(accepts=Accepts(note=True, edit="command" if tool in SHELL_LANGUAGES else None))
@@ -248,7 +271,8 @@ def _listening(name: str, read: Callable[[Json], Report]) -> tuple[Hook, Hook]:
 
 
 _HOOKS = (
-    Hook("PreToolUse", _read_questions, QUESTION_TOOL, options=WAITING),
+    Hook("PreToolUse", _read_questions_without_dialog, QUESTION_TOOL, role="ask", options=WAITING),
+    Hook("PreToolUse", _read_questions, QUESTION_TOOL, is_written=False),
     Hook("PermissionRequest", _read_followed_request, role="ask", options=WAITING),
     Hook("PermissionRequest", _read_permission_request, is_written=False),
     Hook("PostToolUse", read_call_end, NOTED_TOOLS, timeout=REPORT_SECONDS),

@@ -11,6 +11,7 @@ from ask_daemon.model.errors import Invalid
 from ask_daemon.model.form_state import FormState
 from ask_daemon.model.lifecycle import Event, next_status
 from ask_daemon.model.rules.rule import Remember
+from ask_daemon.model.text import shorten
 from ask_daemon.render.forms import problem_text
 from ask_daemon.render.i18n import Translator, translator
 from ask_daemon.render.prompts import declined_text, loses_note
@@ -75,7 +76,10 @@ def submit_answer(daemon: Daemon, ask: Ask, state: Submitted, actor: Actor, t: T
         daemon.rules.answer(ask.id, answers, actor, comments, state.key, state.remember)
     except CannotRemember as refusal:
         raise Invalid(t(f"rule.obstacle.{refusal.obstacle}")) from None
-    return {"notice": remembered_text(others - daemon.asks.open_count, t)} if state.remember else {}
+    if not state.remember:
+        return {}
+    # It is shown below the next prompt, so it says which one was allowed.
+    return {"notice": f"{shorten(ask.title, 50)} · {remembered_text(others - daemon.asks.open_count, t)}"}
 
 
 def submit_decline(daemon: Daemon, ask: Ask, state: Submitted, actor: Actor) -> None:
