@@ -50,7 +50,8 @@ class Settings(Value):
     turn_notification: Annotated[Literal["unwatched", "always", "never"], BeforeValidator(_lower)] = Field(
         "unwatched",
         description="Notify when an agent finishes a turn: `always`, `never`, or `unwatched`, which leaves out a turn "
-        "that ends within 20 seconds of a prompt typed in its terminal, unless its question is left for a minute.",
+        "that ends within 20 seconds of a prompt typed in its terminal, unless it ends with a question or an error "
+        "that is left for a minute.",
     )
     sound: bool = Field(False, description="Chime in the browser for new asks.")
     close_tab: bool = Field(False, description="Close the tab after the last answer, where the browser allows it.")

@@ -106,5 +106,6 @@ class Link:
             "terminalPid": self.origin.terminal_pid,
             "takesMessages": report.takes_messages,
             "alone": report.alone,
+            "failed": report.failed,
         }
         return self.request("POST", "/api/v1/agent/reports", body)

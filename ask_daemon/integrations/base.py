@@ -97,6 +97,7 @@ class Report(NamedTuple):
     takes_messages: bool | None = None
     alone: bool = False
     at: float | None = None  # if the event has no time of its own, the hook's start stands in
+    failed: bool = False
 
 
 class Origin(NamedTuple):

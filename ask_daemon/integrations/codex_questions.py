@@ -10,7 +10,7 @@ from ask_daemon.model.results import answer_lines
 
 BLOCKING_TOOL = "request_user_input"
 # After the others, a model may go on alone, or sleep for hours where no hook can wake it. So it is held, for a time.
-ASYNC_SECONDS = 600
+ASYNC_SECONDS = 120  # Codex tells it to give an optional question about a minute
 NO_ANSWER = (
     "The user was asked in askd, and has not answered in time. That is not consent. If the question was optional, "
     "go on and state your assumption. If you need the answer, use askd's ask_user, or end your turn with the question"

@@ -58,7 +58,7 @@ class TurnWatch:
                     self.is_in_turn = False
                     if kind == "task_complete" and payload.get("error"):
                         error = _readable(str(payload["error"]["message"]))
-                        report = Report("idle", error, finished=True, at=max(at, start_time()))
+                        report = Report("idle", error, finished=True, failed=True, at=max(at, start_time()))
                 elif kind == "task_started" and report and report.state == "idle":  # that end is no longer news
                     report = None
         return report

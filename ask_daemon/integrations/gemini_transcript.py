@@ -89,7 +89,7 @@ def _ending(record: Json) -> Report | None:
     if kind == "info" and text.startswith(("Request cancelled", "User cancelled")):
         return Report("idle", at=time_of(record))
     if kind == "error" and text.startswith("[API Error"):
-        return Report("idle", text, finished=True, at=time_of(record))
+        return Report("idle", text, finished=True, failed=True, at=time_of(record))
     return None
 
 

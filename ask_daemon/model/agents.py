@@ -44,6 +44,10 @@ class Report(Value):
     terminal_pid: int | None = Field(None, gt=0, lt=2**31)  # of the process that has its terminal, if not the client's
     takes_messages: bool | None = None  # something will listen for the person's messages when a turn ends
     alone: bool = False  # its process, or its terminal, runs one conversation at a time, so any other there has ended
+    failed: bool = False  # `last_message` is an error that ended the turn
+
+
+MessageNote = Literal["earlier", "error", "interrupted"]
 
 
 class AgentRecord(Value):
@@ -73,6 +77,7 @@ class AgentRecord(Value):
     stopped_at: float = 0
     last_message: str | None = None
     is_message_old: bool = False  # a prompt has been typed since
+    is_message_error: bool = False
     terminal: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
     takes_messages: bool = False
 
@@ -87,6 +92,13 @@ class AgentRecord(Value):
     @property
     def was_interrupted(self) -> bool:
         return self.state is AgentState.IDLE and self.prompted_at > self.stopped_at
+
+    @property
+    def message_note(self) -> MessageNote | None:
+        """What to say before its last message, or in its place."""
+        if not self.last_message:
+            return "interrupted" if self.was_interrupted else None
+        return "earlier" if self.is_message_old else "error" if self.is_message_error else None
 
     @property
     def agent(self) -> Agent:
@@ -118,6 +130,7 @@ class AgentRecord(Value):
             "client_title": title_from(report.title),
             "last_message": message,
             "is_message_old": False if message else bool(report.prompt) or None,
+            "is_message_error": report.failed if message else None,
             "terminal": report.terminal,
             "terminal_pid": report.terminal_pid,
             "finished_at": report.at if report.finished else None,

@@ -73,7 +73,8 @@ def news_key(ask: "Ask") -> str:
 
 def stop_heading(record: "AgentRecord", t: "Translator") -> str:
     """Of an agent that has finished its turn, or waits in its terminal."""
-    return t("notify.terminal" if record.state == "waiting" else "notify.finished", agent=agent_label(record.agent))
+    ending = "failed" if record.message_note == "error" else "finished"
+    return t(f"notify.{'terminal' if record.state == 'waiting' else ending}", agent=agent_label(record.agent))
 
 
 def stop_text(record: "AgentRecord", t: "Translator") -> str:

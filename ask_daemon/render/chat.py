@@ -112,8 +112,10 @@ class Drawing:
 def draw_turn(drawing: Drawing, status: AgentStatus, told: AgentMessage | None, marks_messages: bool) -> None:
     t, post = drawing.t, drawing.post
     drawing.agent(status.record.agent)
-    drawing.lines.append(Line(t("chat.turn" if post.index == 0 else "agent.last_message"), "heading"))
-    drawing.message("\n".join(line.text for line in post.lines))
+    said, heading = "\n".join(line.text for line in post.lines), "agent.last_message" if post.index else "chat.turn"
+    is_error = status.record.is_message_error and said == status.record.last_message
+    drawing.lines.append(Line(t("agent.note.error" if is_error else heading), "heading"))
+    drawing.message(said)
     if told:
         drawing.quote(t("thread.you"), told.text)
         drawing.lines.append(Line(t(f"agent.{told.status}"), "heading"))

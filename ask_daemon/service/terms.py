@@ -11,7 +11,8 @@ from ask_daemon.service.joining import Keys
 
 def new_ask(proposal: Proposal, caller: Caller, keys: Keys, settings: Settings, now: float) -> Ask:
     timeout_ms = caller.timeout_ms if caller.timeout_ms is not None else settings.timeout_ms
-    lifetime, typing_grace = proposal.timeout_seconds, None
+    lifetime = proposal.timeout_seconds
+    typing_grace = lifetime if caller.is_hook else None  # a hook's deadline is askd's choice, and not the model's
     if lifetime is None and timeout_ms is not None:
         lifetime = timeout_ms / 1000
     elif lifetime is None:

@@ -14,7 +14,7 @@ from ask_daemon.surfaces.notifications import TITLE_CHARACTERS, desktop_translat
 from ask_daemon.surfaces.notifier import Notifier
 
 WATCHED_SECONDS = 20  # whoever typed a prompt this recently is taken to be still at that terminal
-UNANSWERED_SECONDS = 60  # after this, they are taken to have missed a question that it ended with
+UNANSWERED_SECONDS = 60  # after this, they are taken to have missed the question or error that it ended with
 QUEUED_SECONDS = 3  # a prompt that comes this soon after a turn's end was typed during that turn
 SETTLE_SECONDS = 1  # for a queued message to start the next turn, or for a run with no terminal to exit
 
@@ -67,7 +67,7 @@ class TurnNotifications:
         wanted = self._services.config.current.turn_notification
         if wanted == "always" or (wanted == "unwatched" and not self._was_watched(record.id)):
             self._services.tasks.later(SETTLE_SECONDS, lambda: self._raise(record))
-        elif wanted == "unwatched" and closing_question(record.last_message or ""):
+        elif wanted == "unwatched" and (record.message_note == "error" or closing_question(record.last_message or "")):
             self._services.tasks.later(UNANSWERED_SECONDS, lambda: self._raise(record))
 
     def _on_waiting(self, event: WaitsInTerminal) -> None:

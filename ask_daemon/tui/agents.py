@@ -97,17 +97,14 @@ def state_text(agent: Entry, t: Translator) -> Text:
     return plain(t(f"agent.{state}") + (f" · {duration}" if minutes > 0 else ""), _COLOURS.get(state, "dim"))
 
 
-def _caption(agent: Entry, t: Translator) -> str | None:
-    """If its last turn has left no message."""
-    if agent["lastMessage"]:
-        return t("agent.earlier") if agent.get("isMessageOld") else None
-    return t("agent.interrupted") if agent.get("wasInterrupted") else None
+def _note(agent: Entry, t: Translator) -> str | None:
+    return t(f"agent.note.{note}") if (note := agent.get("messageNote")) else None
 
 
 def row(agent: Entry, t: Translator, margin: str) -> RenderableType:
     """Always two lines."""
     below = state_text(agent, t)
-    said = " ".join(filter(None, (_caption(agent, t), excerpt(agent["lastMessage"] or ""))))
+    said = " ".join(filter(None, (_note(agent, t), excerpt(agent["lastMessage"] or ""))))
     below.append_text(one_line(said, "default", indent=2))
     below.no_wrap, below.overflow = True, "ellipsis"
     return Hanging(margin, Group(one_line(entry_label(agent), "bold"), below), "bold cyan")
@@ -117,11 +114,11 @@ def details(agent: Entry, t: Translator) -> RenderableType:
     state, parts = entry_state(agent), list[RenderableType]()
     if state == "terminal":
         parts.append(plain(t("agent.terminal_help", client=agent["clientTitle"]), "yellow"))
-    if caption := _caption(agent, t):
-        parts.append(plain(caption, "dim"))
+    if note := _note(agent, t):
+        parts.append(plain(note, "dim"))
     if agent["lastMessage"]:
         parts.append(Hanging("│ ", markdown(agent["lastMessage"]), "blue", "│ "))
-    elif state != "terminal" and not caption:
+    elif state != "terminal" and not note:
         parts.append(plain(t("agent.connected_help" if state == "connected" else "agent.no_message"), "dim"))
     for message in agent.get("messages", [])[-MESSAGES_SHOWN:]:
         if state == "idle" and message["status"] == "delivered":  # it came before the last message

@@ -52,7 +52,7 @@ def test_only_codex_refuses_a_message_after_an_interrupted_turn(shared):
     for name, status in (("codex", 409), ("claude-code", 201)):
         agent = FakeAgent(shared, "interrupted", name).report("working", prompt="Think", takesMessages=True)
         assert agent.report("idle").tell("Go on").status == status
-        assert (agent.shown["wasInterrupted"], agent.shown["canReply"]) == (True, status == 201)
+        assert (agent.shown["messageNote"], agent.shown["canReply"]) == ("interrupted", status == 201)
         assert agent.report("working", prompt="Again").finish(None).tell("Go on").status == 201
 
 

@@ -71,11 +71,13 @@ def test_the_home_page_lists_agents_live_and_a_reply_takes_only_keys(askd, remot
     expect(page.locator(".agent-ask")).to_contain_text("Which remote?")
 
 
-def test_an_old_message_and_an_interrupted_turn_are_shown_as_such(askd, open_page):
+def test_an_old_message_an_error_and_an_interrupted_turn_are_shown_as_such(askd, open_page):
     agent = FakeAgent(askd.start(), "a", "codex").finish("Shall I push?").report("working", prompt="Yes")
     page = open_page(askd.link())
     expect(page.locator(".overview .excerpt")).to_have_text("Before your last prompt: Shall I push?")
-    agent.report("idle")
+    agent.finish("No credit", failed=True)
+    expect(page.locator(".overview .excerpt")).to_have_text("It stopped on an error: No credit")
+    agent.report("working", prompt="Again").report("idle")
     expect(page.locator(".overview .excerpt")).to_have_text("Its turn was interrupted.")
     page.locator(".overview .agent-row").click()
     expect(page.locator(".agent-body")).to_have_text("Its turn was interrupted.")

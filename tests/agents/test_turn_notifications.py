@@ -82,6 +82,13 @@ def test_a_quick_turn_notifies_once_its_question_is_left_unanswered(tmp_path, mo
     assert [alert.body for alert in alerts] == ["Shall I push?"] * count
 
 
+def test_a_quick_turn_that_fails_notifies_of_its_error(tmp_path, monkeypatch):
+    monkeypatch.setattr(turns, "UNANSWERED_SECONDS", 0)
+    failure = FINISH.model_copy(update={"last_message": "No credit", "failed": True})
+    (alert,), _ = alerts_after([WORK, 2, failure], tmp_path, monkeypatch, "unwatched")
+    assert (alert.title, alert.body) == ("Fix login · Codex · shop has stopped on an error", "No credit")
+
+
 @pytest.mark.parametrize(
     ("steps", "count"),
     [

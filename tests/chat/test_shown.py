@@ -57,6 +57,8 @@ def test_titles_sends_no_content_and_takes_no_approval(askd, phone, tmp_path):
     phone.shown("Away is on")
     agent.finish("hush")
     phone.shown("Finished its turn")
+    agent.report("working").finish("hush, no credit", failed=True)
+    phone.shown("It stopped on an error")
     phone.command("agents")
     phone.shown("Idle")
     agent.report("ended")

@@ -36,6 +36,7 @@ def test_its_state_never_sticks(askd, claude):
 
     claude.enter("Try this", *[Refusal("No credit")] * 10)  # it tries again with fewer features
     until(lambda: "No credit" in (claude.agent("idle")["lastMessage"] or ""), "the error")
+    claude.agent("idle", messageNote="error")
     claude.model.steps.clear()
 
     claude.enter("Serve it", Call("Bash", {"command": "sleep 600", "run_in_background": True}), "It is up.")

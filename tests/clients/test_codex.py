@@ -35,13 +35,14 @@ def test_its_state_never_sticks_and_a_reply_reaches_the_model(askd, codex):
     codex.enter("Think hard", Stall())
     codex.agent("working")
     codex.press("Escape")
-    codex.agent("idle", canReply=False, wasInterrupted=True)
+    codex.agent("idle", canReply=False, messageNote="interrupted")
     refused = askd.run("tell", first["id"], "Think less")
     assert refused.returncode == 5 and "was interrupted" in refused.stderr
     codex.agent("idle")
 
     codex.enter("Try this", Refusal("No credit"))
     until(lambda: "No credit" in (codex.agent("idle")["lastMessage"] or ""), "the error")
+    codex.agent("idle", messageNote="error")
 
     askd.await_successor(askd.kill())
     codex.tell("After the crash")

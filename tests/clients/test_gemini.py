@@ -43,6 +43,7 @@ def test_no_state_sticks(askd):
         client.press("C-u")
         client.enter("Fail", Refusal("No credit left"))
         until(lambda: "No credit left" in (client.agent("idle")["lastMessage"] or ""), "the error")
+        client.agent("idle", messageNote="error")
 
         client.enter("/clear")
         until(lambda: client.agent("idle")["id"] != first["id"], "a new agent")

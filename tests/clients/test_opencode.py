@@ -162,7 +162,7 @@ def test_no_state_sticks(askd):
         client.agent("idle", canReply=True)
 
         client.enter("Fail", Refusal("No credit left"))
-        client.agent("idle", lastMessage="Error: No credit left")
+        client.agent("idle", lastMessage="Error: No credit left", messageNote="error")
 
         task = Call("task", {"description": "Look", "prompt": "Look around", "subagent_type": "general"})
         client.enter("Delegate", task, client.shell("touch a"), "The subagent's words.", stall := Stall())

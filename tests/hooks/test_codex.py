@@ -136,10 +136,12 @@ def test_a_call_from_an_earlier_turn_does_not_hide_its_agents_state(askd):
 def test_a_question_that_would_not_block_holds_it_only_for_a_time(askd):
     questions = [{"title": "Which currency?", "options": ["EUR"]}, {"title": "Any deadline?"}]
     call = {"tool_name": "request_user_input_async", "tool_input": {"questions": questions}}
-    assert load("codex").hooks.read(CALL | call | {"hook_event_name": "PreToolUse"}).subject.timeout_seconds == 600
+    assert load("codex").hooks.read(CALL | call | {"hook_event_name": "PreToolUse"}).subject.timeout_seconds == 120
     hook = begin(askd.start(), "PreToolUse", **call)
     ask_id = askd.waiting()
-    askd.sql(f"UPDATE asks SET deadline = 1 WHERE id = '{ask_id}' AND deadline < created_at + 601")
+    askd.owner("POST", f"/api/v1/asks/{ask_id}/typing", {})
+    assert askd.sql("SELECT deadline - created_at FROM asks")[0][0] > 120
+    askd.sql("UPDATE asks SET deadline = 1")
     assert askd.details(ask_id)["status"] == "expired"
     output = json.loads(hook.communicate(timeout=PATIENCE)[0])["hookSpecificOutput"]
     assert output["permissionDecision"] == "deny" and "not consent" in output["permissionDecisionReason"]
@@ -159,7 +161,7 @@ def test_a_question_that_does_not_block_or_is_secret_is_left_to_it(given):
 def test_a_message_in_passing_is_asked_only_if_it_holds_a_question(message, is_asked):
     call = {"tool_name": "send_message_to_user_async", "tool_input": {"message": message}}
     step = load("codex").hooks.read(CALL | call | {"hook_event_name": "PreToolUse"})
-    assert (step and step.subject) == (([{"question": message}], 600) if is_asked else None)
+    assert (step and step.subject) == (([{"question": message}], 120) if is_asked else None)
 
 
 PLAN, TYPED = {"type": "Plan", "text": "# Tax\n"}, {"type": "UserMessage"}

@@ -223,7 +223,7 @@ def _read_failure(event: Json) -> Report | None:
     if event.get("agent_id"):
         return None
     message = text_in(event, "last_assistant_message") or text_in(event, "error_details") or text_in(event, "error")
-    return _report(event, "idle")._replace(last_message=message, finished=_is_attended())
+    return _report(event, "idle")._replace(last_message=message, finished=_is_attended(), failed=True)
 
 
 def _read_notification(event: Json) -> Report | None:

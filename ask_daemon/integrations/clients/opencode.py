@@ -83,18 +83,19 @@ def _read_state(event: Json) -> Listener:
         state, title=_title(event), prompt=text_in(event, "prompt"), takes_messages=True, at=event.get("at")
     )
     if state == "idle":
-        message, finished = _outcome(object_in(event, "reply"))
-        report = report._replace(last_message=message, finished=finished and event.get("turn_ended") is True)
+        report = _with_outcome(report, object_in(event, "reply"), event.get("turn_ended") is True)
     return Listener(_deliver, report, name=text_in(event, "listener"))
 
 
-def _outcome(reply: Json) -> tuple[str | None, bool]:
-    """The last message, and whether the turn ended without the person's doing, as by Esc or a rejection."""
-    text = "\n\n".join(str(part) for part in object_in(reply, "texts").values() if part) or None
+def _with_outcome(report: Report, reply: Json, turn_ended: bool) -> Report:
+    """A turn that the person ended, as by Esc or a rejection, is not finished."""
     error = object_in(reply, "error")
     if error and error.get("name") != "MessageAbortedError":
-        return f"Error: {text_in(object_in(error, 'data'), 'message') or error.get('name')}", True
-    return text, not error and reply.get("finish") not in (None, "tool-calls")
+        cause = text_in(object_in(error, "data"), "message") or error.get("name")
+        return report._replace(last_message=f"Error: {cause}", finished=turn_ended, failed=True)
+    text = "\n\n".join(str(part) for part in object_in(reply, "texts").values() if part) or None
+    is_whole = not error and reply.get("finish") not in (None, "tool-calls")
+    return report._replace(last_message=text, finished=turn_ended and is_whole)
 
 
 def _title(event: Json) -> str | None:
