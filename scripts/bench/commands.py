@@ -58,14 +58,15 @@ def _compare(
 
 
 class _Agent:
-    """Claude Code, as its hooks see it."""
+    """A client, as its hooks see it."""
 
-    def __init__(self, rig: Rig, session: str = "bench") -> None:
-        self._rig, self._session, self._folder = rig, session, rig.home.parent / "project"
+    def __init__(self, rig: Rig, session: str = "bench", client: str = "claude-code") -> None:
+        self._rig, self._session, self._client, self._folder = rig, session, client, rig.home.parent / "project"
         (self._folder / ".git").mkdir(parents=True, exist_ok=True)
+        (self._folder / ".git/HEAD").write_text("ref: refs/heads/main\n")
 
     def begin(self, name: str, *flags: str, **fields: object) -> "subprocess.Popen[bytes]":
-        command = [str(self._rig.programs / "askd"), "hook", "claude-code", *flags]
+        command = [str(self._rig.programs / "askd"), "hook", self._client, *flags]
         hook = subprocess.Popen(command, env=self._rig.environ, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         event = {"hook_event_name": name, "session_id": self._session, "cwd": str(self._folder), **fields}
         assert hook.stdin
@@ -95,7 +96,7 @@ def _bash(command: str) -> dict[str, Any]:
 
 def state_hooks(rig: Rig, baseline: Callable[[], Client]) -> Iterator[Figure]:
     rig.start()
-    agent = _Agent(rig)
+    agent, codex = _Agent(rig), _Agent(rig, client="codex")
 
     def start_python() -> None:
         subprocess.check_call([rig.programs / "python", "-c", "pass"], env=rig.environ)
@@ -103,10 +104,11 @@ def state_hooks(rig: Rig, baseline: Callable[[], Client]) -> Iterator[Figure]:
     measures = {
         "Python alone, spawn to exit": Measure(start_python),
         "A hook that reports state": Measure(lambda: agent.fire("UserPromptSubmit", prompt="Tidy up"), 0.2),
+        "The same, for Codex": Measure(lambda: codex.fire("UserPromptSubmit", prompt="Tidy up"), 0.2),
         "The hook after a tool call": Measure(lambda: agent.fire("PostToolUse", **_bash("ls")), 0.2),
     }
     yield from _compare(baseline, measures, RUNS)
-    assert [entry["state"] for entry in rig.request("GET", "/api/v1/agents")["agents"]] == ["working"]
+    assert [entry["state"] for entry in rig.request("GET", "/api/v1/agents")["agents"]] == ["working"] * 2
 
 
 def permission_hooks(rig: Rig, baseline: Callable[[], Client]) -> Iterator[Figure]:
@@ -116,13 +118,14 @@ def permission_hooks(rig: Rig, baseline: Callable[[], Client]) -> Iterator[Figur
         agent.make_rules([f"tool{number} check" for number in range(first, first + RULES_A_PROMPT)])
     assert len(rig.request("GET", "/api/v1/rules")["rules"]) == RULES
 
-    def allowed(command: str, *flags: str) -> Measure:
+    def allowed(command: str, *flags: str, agent: _Agent = agent) -> Measure:
         return Measure(lambda: agent.fire("PermissionRequest", *flags, prints=b'"allow"', **_bash(command)), 0.2)
 
     measures = {
         f"A permission hook that one of {RULES:,} rules allows": allowed("tool500 check", "--role", "ask"),
         "The same, as 0.1.0 wrote its command": allowed("tool500 check"),
         "The same, for a command with `cd`": allowed("cd . && tool500 check", "--role", "ask"),
+        "The same, for Codex": allowed("tool500 check", "--role", "ask", agent=_Agent(rig, client="codex")),
     }
     yield from _compare(baseline, measures, RUNS)
 

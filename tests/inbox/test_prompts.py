@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -108,7 +109,7 @@ def test_each_part_of_a_rule_is_on_screen_and_it_settles_other_prompts(daemon, r
     covered, uncovered = raise_prompt(*bash("git status -s")), raise_prompt(*bash("rm -rf src"))
     expect(page.locator(".reach")).to_contain_text(["git status * “git status” with any", "rm -rf tmp Exactly this"])
     press(page, "a", "Enter")
-    expect(page.locator("#toast")).to_contain_text("also allowed 1 other waiting prompt.")
+    expect(page.locator("#toast")).to_have_text(re.compile("^Bash: .* · Allowed.*also allowed 1 other waiting prompt"))
     assert patterns(daemon) == [("agent", "git status *"), ("agent", "rm -rf tmp")]
     assert (daemon.details(covered)["via"], daemon.details(uncovered)["status"]) == ("rule", "open")
 
