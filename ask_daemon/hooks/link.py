@@ -107,5 +107,7 @@ class Link:
             "takesMessages": report.takes_messages,
             "alone": report.alone,
             "failed": report.failed,
+            "continues": report.continues,
+            "spare": report.spare,
         }
         return self.request("POST", "/api/v1/agent/reports", body)

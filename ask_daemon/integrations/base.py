@@ -98,6 +98,8 @@ class Report(NamedTuple):
     alone: bool = False
     at: float | None = None  # if the event has no time of its own, the hook's start stands in
     failed: bool = False
+    continues: str | None = None
+    spare: bool = False
 
 
 class Origin(NamedTuple):

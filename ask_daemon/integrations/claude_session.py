@@ -17,6 +17,7 @@ TITLE_TAIL_BYTES = 256 * 1024
 SETTLE_SECONDS = 0.5  # the status is "busy" for a moment between two prompts
 WAITING_SECONDS = 2  # it is "waiting" for a moment even if a rule allows the call
 REPEAT_SECONDS = 5
+MOVING_SECONDS = 10  # for a conversation that has moved to the background to report from there
 _STATES: dict[str, State] = {"busy": "working", "waiting": "waiting", "idle": "idle", "shell": "idle"}
 
 
@@ -27,6 +28,22 @@ def config_folder() -> Path:
 def client_pid() -> int | None:
     pid = os.environ.get("CLAUDE_PID", "")
     return int(pid) if pid.isdecimal() else None
+
+
+def background_job() -> str | None:
+    """The id of this session, if it is one of those that the agents view shows. Any terminal can attach to it."""
+    if os.environ.get("CLAUDE_CODE_ENTRYPOINT") != "cli":  # `claude -p` in its shell inherits the folder
+        return None
+    return os.path.basename(os.environ.get("CLAUDE_JOB_DIR", "")) or None
+
+
+def moved_from() -> str | None:
+    """The agents view moves a conversation to a new background session. Its old process stays, to show that."""
+    if job := background_job():
+        for path in (config_folder() / "sessions").glob("*.json"):
+            if (stored := read_object(str(path))).get("parkedJobId") == job:
+                return text_in(stored, "sessionId")
+    return None
 
 
 def _subagent_file(event: Json, ending: str) -> str:
@@ -53,6 +70,8 @@ class Status(NamedTuple):
     state: State | None  # None while a dialog is open, which may be a menu of the person's own
     since: float
     has_dialog: bool
+    has_moved: bool  # to the background
+    job_name: str | None  # in the agents view
 
 
 def _status_file() -> str:
@@ -70,7 +89,9 @@ def read_status() -> Status | None:
     if not session or not isinstance(since, int | float):
         return None
     has_dialog = stored.get("waitingFor") == "dialog open"
-    return Status(session, None if has_dialog else _STATES.get(str(stored.get("status"))), since / 1000, has_dialog)
+    state, name = None if has_dialog else _STATES.get(str(stored.get("status"))), text_in(stored, "name")
+    job_name = name if stored.get("jobId") not in (None, name) else None  # its id stands in for a name at first
+    return Status(session, state, since / 1000, has_dialog, bool(stored.get("parkedJobId")), job_name)
 
 
 class SessionWatch:
@@ -82,10 +103,14 @@ class SessionWatch:
         self._is_in_turn = event.get("hook_event_name") == "UserPromptSubmit"
         self._transcript = Transcript(str(event.get("transcript_path")), TITLE_TAIL_BYTES)
         self._titles: dict[str, str] = {}
-        self.title = self._read_title()
+        self._moved_at: float | None = None
+        self.title = self._read_title(read_status())
 
     def changes(self) -> Report | None:
         if status := read_status():
+            if status.has_moved:  # the new session takes over this agent, and lets this hook go
+                self._moved_at = self._moved_at or time.monotonic()
+                return Report("ended", at=time.time()) if time.monotonic() > self._moved_at + MOVING_SECONDS else None
             if status.session != self._session:
                 # At a conversation's start, the file can still name the one before.
                 has_gone = self._was_current or status.since > self._known_until + WAITING_SECONDS
@@ -101,15 +126,15 @@ class SessionWatch:
                 self._repeat_at = time.monotonic() + REPEAT_SECONDS
                 self._is_in_turn &= status.state != "idle"
                 return Report(status.state, at=self._known_until)
-        if (title := self._read_title()) != self.title:
+        if (title := self._read_title(status)) != self.title:
             self.title = title
             return Report(title=title, at=time.time())
         return None
 
-    def _read_title(self) -> str | None:
+    def _read_title(self, status: Status | None) -> str | None:
         for entry in self._transcript.new_entries('-title"'):
             self._titles |= {key: title for key in ("customTitle", "aiTitle") if (title := text_in(entry, key))}
-        return self._titles.get("customTitle") or self._titles.get("aiTitle")
+        return self._titles.get("customTitle") or self._titles.get("aiTitle") or (status.job_name if status else None)
 
 
 class QueueWatch:

@@ -45,6 +45,8 @@ class Report(Value):
     takes_messages: bool | None = None  # something will listen for the person's messages when a turn ends
     alone: bool = False  # its process, or its terminal, runs one conversation at a time, so any other there has ended
     failed: bool = False  # `last_message` is an error that ended the turn
+    continues: str | None = None  # the session under which this conversation has been known until now
+    spare: bool = False  # the client started it ahead of need, so it is not listed until it is used
 
 
 MessageNote = Literal["earlier", "error", "interrupted"]
@@ -80,6 +82,7 @@ class AgentRecord(Value):
     is_message_error: bool = False
     terminal: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
     takes_messages: bool = False
+    is_spare: bool = False
 
     @property
     def title(self) -> str | None:
@@ -137,6 +140,7 @@ class AgentRecord(Value):
             "prompted_at": now if report.prompt else None,
             "stopped_at": now if report.finished else None,
             "takes_messages": report.takes_messages,
+            "is_spare": report.spare or (False if report.state in (AgentState.WORKING, AgentState.WAITING) else None),
             "reported_at": report.state and (report.at or now),
         }
         record = self.model_copy(update={name: value for name, value in changes.items() if value is not None})

@@ -70,9 +70,10 @@ class AgentMessages:
     def statuses(self, *, with_ended: bool = False) -> list[AgentStatus]:
         """Those that need the person first, and of those the one that has waited longest."""
         blocking = self._blocking_asks()
-        live = [self._status(record, blocking[record.id]) for record in self._agents.live()]
+        live = [self._status(record, blocking[record.id]) for record in self._agents.live() if not record.is_spare]
         live.sort(key=_rank)
-        return live + [self._status(record, []) for record in (self._agents.ended(ENDED_LISTED) if with_ended else ())]
+        ended = self._agents.ended(ENDED_LISTED) if with_ended else ()
+        return live + [self._status(record, []) for record in ended if not record.is_spare]
 
     def status(self, agent_id: str) -> AgentStatus:
         return self._status(self._agents.get(agent_id), self._blocking_asks()[agent_id])
@@ -130,11 +131,13 @@ class AgentMessages:
             return taken
         listeners = self._holders if holds_turn else self._listeners
         listener = self._admit(listeners, agent_id, listener_id)
-        listener.polls += 1
+        listener.polls, session = listener.polls + 1, self._agents.get(agent_id).session
         try:
             with self._agents.connected(agent_id), contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(seconds):
                     while listeners.get(agent_id) is listener and not (record := self._agents.get(agent_id)).has_ended:
+                        if record.session != session:  # the conversation has moved on without this listener
+                            break
                         may_take = holds_turn or not when_idle or self._may_wake(record, listener)
                         if may_take and self._table.take(agent_id, listener_id, holds_turn):
                             taken = self._table.taken_by(agent_id, listener_id)

@@ -5,7 +5,7 @@ import json
 import secrets
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ask_daemon.model.agents import AgentRecord, AgentState, Process, Report, title_from
 from ask_daemon.model.ask import Agent
@@ -90,7 +90,7 @@ class Agents:
         return self._table.by_key(_key(sighting.scope, agent.host, agent.name, sighting.session, sighting.shim))
 
     def report(self, sighting: Sighting, report: Report) -> AgentRecord:
-        found = self._find(sighting)
+        found = self._continued(sighting, report.continues) or self._find(sighting)
         known, now = self._updated(found, sighting), self._clock()
         is_news, record = not known.is_newer_than(report), known.after(report, now)
         if sighting.is_local and (pid := record.terminal_pid):
@@ -187,6 +187,10 @@ class Agents:
         others = self._in_process(sighting, _client_pid(sighting))
         conversations = [one for one in others if one.session and one.shim not in self._shims.keys() - {sighting.shim}]
         return max(conversations, key=lambda one: (one.state is not AgentState.IDLE, one.since), default=known)
+
+    def _continued(self, sighting: Sighting, session: str | None) -> AgentRecord | None:
+        """The agent of an earlier session, unless this one has one already."""
+        return self.find(replace(sighting, session=session)) if session and not self.find(sighting) else None
 
     def _known_by_shim(self, sighting: Sighting) -> AgentRecord | None:
         others = self._in_process(sighting, _client_pid(sighting))

@@ -133,6 +133,31 @@ def test_a_reply_wakes_it_across_a_restart_and_not_after_clear(askd, claude):
     until(lambda: not claude.hooks(), "its hooks to end")
 
 
+def test_it_stays_one_agent_when_the_agents_view_moves_it_to_the_background(askd, claude):
+    claude.enter("Begin", "Push it?", claude.shell("touch pushed"), "Pushed.")
+    first = claude.agent("idle", lastMessage="Push it?")
+    before = askd.sql(query := f"SELECT key FROM agents WHERE id = '{first['id']}'")
+    claude.press("Left")
+    until(lambda: askd.sql(query) != before, "its new session", PATIENCE)
+    claude.see("describe a task")
+    claude.press("Escape")
+    claude.tell("Yes, to main")
+    claude.see("Do you want to proceed?")
+    askd.answer(askd.waiting(), approved=True)
+    claude.agent("idle", id=first["id"], lastMessage="Pushed.", terminal=first["terminal"])
+
+    askd.await_successor(askd.kill())
+    claude.tell("After the crash")
+    claude.agent("idle", id=first["id"], lastMessage="Finished.")
+    assert len(listed(askd)) == 1
+
+    claude.press("Left")
+    claude.see("describe a task")
+    claude.enter("A second task", "Begun.")
+    wanted = [("Begin", "Finished.", True), ("A second task", "Begun.", True)]
+    until(lambda: [(one["title"], one["lastMessage"], one["canReply"]) for one in listed(askd)] == wanted, "both")
+
+
 def test_a_turn_is_held_while_the_person_is_away(askd, claude):
     def await_hold(message):
         claude.agent("idle", lastMessage=message, marksMessages=False)

@@ -89,6 +89,46 @@ def test_a_dialog_is_a_wait_during_a_turn_and_a_menu_after_it(shared, tmp_path):
     claude.run("SessionEnd")
 
 
+def in_background(askd, job):
+    return Claude(askd, CLAUDE_JOB_DIR=f"/jobs/{job}", CLAUDE_CODE_ENTRYPOINT="cli", CLAUDE_CODE_SESSION_ATTENDED="0")
+
+
+def test_a_conversation_that_moves_to_the_background_keeps_its_agent_and_its_queued_reply(askd):
+    before, after = Claude(askd.start(), TMUX="/tmp/tmux,1,0", TMUX_PANE="%7"), in_background(askd, "j1")
+    left = before.begin("UserPromptSubmit", "listen", prompt="Tidy")
+    agent = before.agent(title="Tidy", state="working")
+    before.tell(agent, "The top shelf")
+    before.set_status("busy", parkedJobId="j1")
+    listener = after.begin("SessionStart", "listen", source="fork")
+    assert "The top shelf" in listener.communicate(timeout=PATIENCE)[1]
+    assert (left.wait(PATIENCE), listener.returncode) == (0, 2)
+    before.run("SessionEnd")
+    after.run("Stop", last_assistant_message="Done.")
+    assert [(one["id"], one["lastMessage"], one["terminal"]) for one in listed(askd)] == [
+        (agent["id"], "Done.", agent["terminal"])
+    ]
+
+
+def test_a_reply_fails_while_its_conversation_is_moving(shared):
+    claude = Claude(shared)
+    listener = claude.begin("Stop", "listen", last_assistant_message="Moving?")
+    agent = claude.agent(lastMessage="Moving?")
+    claude.set_status("idle", parkedJobId="j2")
+    claude.tell(agent, "Too late")
+    assert listener.wait(PATIENCE) == 0
+    (message,) = shared.owner("GET", f"/api/v1/agents/{agent['id']}").json["messages"]
+    assert message["status"] == "failed" and "Send it again" in message["error"]
+    claude.run("SessionEnd")
+
+
+def test_a_spare_background_session_is_listed_once_it_has_a_task(askd):
+    spare = in_background(askd.start(), "j3")
+    spare.run("SessionStart", source="startup")
+    assert listed(askd, "?all=true") == [] and askd.sql("SELECT count(*) FROM agents") == [(1,)]
+    spare.run("UserPromptSubmit", prompt="A task")
+    assert [(one["title"], one["state"]) for one in listed(askd)] == [("A task", "working")]
+
+
 def test_a_message_that_a_panel_holds_back_leaves_it_waiting(shared):
     claude = Claude(shared)
     listener = claude.begin("Stop", "listen", last_assistant_message="Behind a panel?")

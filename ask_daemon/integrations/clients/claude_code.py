@@ -35,10 +35,12 @@ from ask_daemon.integrations.claude_session import (
     CallWatch,
     QueueWatch,
     SessionWatch,
+    background_job,
     client_pid,
     config_folder,
     is_in_background,
     keeps_status,
+    moved_from,
     read_status,
     subagent_name,
 )
@@ -57,7 +59,7 @@ from ask_daemon.integrations.prompts import (
     read_permission_request,
     refusal,
 )
-from ask_daemon.model.errors import Invalid
+from ask_daemon.model.errors import AskdError, Invalid
 from ask_daemon.model.results import answer_lines
 
 WAKE = 2  # the exit status with which an `asyncRewake` hook starts a turn
@@ -178,11 +180,11 @@ def _read_plan_file(path: object) -> str:
 def _is_attended() -> bool:
     """False under `claude -p`, which waits for every hook and has no prompt of its own."""
     is_scripted = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
-    return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED", "0" if is_scripted else "1") != "0"
+    return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED", "0" if is_scripted else "1") != "0" or bool(background_job())
 
 
 def _origin(event: Json) -> Origin:
-    return Origin(text_in(event, "session_id"), client_pid() or os.getppid(), os.environ)
+    return Origin(text_in(event, "session_id"), client_pid() or os.getppid(), {} if background_job() else os.environ)
 
 
 def _report(event: Json, state: State | None) -> Report:
@@ -192,7 +194,13 @@ def _report(event: Json, state: State | None) -> Report:
 def _read_start(event: Json) -> Report:
     if event.get("source") == "compact":  # which can be in the middle of a turn
         return _report(event, None)
-    return _report(event, "idle")._replace(at=start_time() - 0.02)  # a first prompt can come in the same clock tick
+    report = _report(event, "idle")._replace(at=start_time() - 0.02)  # a first prompt can come in the same clock tick
+    if not background_job():
+        return report
+    # It may be going on with a turn, or be one that the agents view keeps ready for a task.
+    status, earlier = read_status(), moved_from()
+    is_spare = event.get("source") == "startup" and not earlier
+    return report._replace(state=(status and status.state) or "idle", continues=earlier, spare=is_spare)
 
 
 def _read_submission(event: Json) -> Report:
@@ -234,6 +242,8 @@ def _read_notification(event: Json) -> Report | None:
 
 
 def _wake(text: str) -> int:
+    if (status := read_status()) and status.has_moved:
+        raise AskdError("Its conversation was just moving to the background. Send it again.")
     print(f"A message sent through askd:\n\n{text}", file=sys.stderr, flush=True)
     return WAKE
 
