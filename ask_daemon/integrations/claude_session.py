@@ -104,7 +104,7 @@ class SessionWatch:
         self._transcript = Transcript(str(event.get("transcript_path")), TITLE_TAIL_BYTES)
         self._titles: dict[str, str] = {}
         self._moved_at: float | None = None
-        self.title = self._read_title(read_status())
+        self.title = self._read_title()
 
     def changes(self) -> Report | None:
         if status := read_status():
@@ -126,15 +126,15 @@ class SessionWatch:
                 self._repeat_at = time.monotonic() + REPEAT_SECONDS
                 self._is_in_turn &= status.state != "idle"
                 return Report(status.state, at=self._known_until)
-        if (title := self._read_title(status)) != self.title:
+        if (title := self._read_title()) != self.title:
             self.title = title
             return Report(title=title, at=time.time())
         return None
 
-    def _read_title(self, status: Status | None) -> str | None:
+    def _read_title(self) -> str | None:
         for entry in self._transcript.new_entries('-title"'):
             self._titles |= {key: title for key in ("customTitle", "aiTitle") if (title := text_in(entry, key))}
-        return self._titles.get("customTitle") or self._titles.get("aiTitle") or (status.job_name if status else None)
+        return self._titles.get("customTitle") or self._titles.get("aiTitle")
 
 
 class QueueWatch:

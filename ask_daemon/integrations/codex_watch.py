@@ -13,11 +13,12 @@ from ask_daemon.integrations.codex_session import Interface
 from ask_daemon.integrations.transcripts import Transcript
 
 TAIL_BYTES = 256 * 1024
-_ENDS = ("task_complete", "turn_aborted")
+YIELD_SECONDS = 0.1  # a hook that hears of the same moment knows more, so it must seem the later
+_REVIEW = "EnteredReviewMode"
 
 
 class SessionWatch:
-    """Reports what no hook is told: a provider's error, a dialog, a review, a new title, and the terminal's end."""
+    """Reports what no hook is told: how turns go, a dialog, a new title, and the terminal's end."""
 
     def __init__(self, event: Json, interface: Interface, folder: Path) -> None:
         self._session, self._interface, self._turns = str(event.get("session_id")), interface, TurnWatch(event)
@@ -34,34 +35,38 @@ class SessionWatch:
 
 
 class TurnWatch:
-    """Reads from the rollout how the event's turn ends, and any /review that follows."""
+    """Reads from the rollout how the event's turn ends, and the turns that follow with no prompt, as under /goal."""
 
     def __init__(self, event: Json) -> None:
         self._rollout, self._turn = Transcript(str(event.get("transcript_path")), TAIL_BYTES), event.get("turn_id")
-        self._review: str | None = None  # its turn
-        self._verdict: str | None = None
-        self.is_in_turn = event.get("hook_event_name") == "UserPromptSubmit"
+        self._opening: str | None = None  # the kind of entry that began the turn, unless it is the event's
+        self._said: str | None = None
+        self._has_ended, self.is_in_turn = False, event.get("hook_event_name") == "UserPromptSubmit"
 
     def changes(self) -> Report | None:
         report = None
         for entry in self._rollout.new_entries('"turn_id"'):
             with contextlib.suppress(LookupError, TypeError, AttributeError, ValueError):
-                payload, at = entry["payload"], datetime.fromisoformat(entry["timestamp"]).timestamp()
-                kind, turn = payload.get("item", payload)["type"], payload["turn_id"]
-                if kind == "EnteredReviewMode" and at > start_time():
-                    self._review, self._verdict, report = turn, None, Report("working", at=at)
-                elif turn == self._review and kind == "AgentMessage":
-                    self._verdict = "".join(part["text"] for part in payload["item"]["content"])
-                elif turn == self._review and kind in _ENDS:
-                    report = Report("idle", self._verdict, finished=kind == "task_complete", at=at)
-                elif turn == self._turn and kind in _ENDS:
-                    self.is_in_turn = False
-                    if kind == "task_complete" and payload.get("error"):
-                        error = _readable(str(payload["error"]["message"]))
-                        report = Report("idle", error, finished=True, failed=True, at=max(at, start_time()))
-                elif kind == "task_started" and report and report.state == "idle":  # that end is no longer news
-                    report = None
+                report = self._read(entry["payload"], datetime.fromisoformat(entry["timestamp"]).timestamp()) or report
         return report
+
+    def _read(self, payload: Json, at: float) -> Report | None:
+        kind, turn = payload.get("item", payload)["type"], payload["turn_id"]
+        # Never before the event, whose own report would undo it.
+        is_new, early, at = at > start_time(), max(at - YIELD_SECONDS, start_time()), max(at, start_time())
+        if (kind == _REVIEW and is_new) or (kind == "task_started" and self._has_ended):
+            self._turn, self._opening, self._said, self._has_ended, self.is_in_turn = turn, kind, None, False, True
+            return Report("working", at=early)
+        if turn == self._turn and kind == "AgentMessage":
+            self._said = "".join(part["text"] for part in payload["item"]["content"])
+        if turn != self._turn or kind not in ("task_complete", "turn_aborted"):
+            return None
+        self._has_ended, self.is_in_turn = True, False
+        if kind == "task_complete" and payload.get("error"):
+            return Report("idle", _readable(str(payload["error"]["message"])), finished=True, failed=True, at=at)
+        if self._opening == _REVIEW:  # it raises no Stop
+            return Report("idle", self._said, finished=kind == "task_complete", at=at)
+        return Report("idle", at=early) if self._opening else None
 
 
 def _readable(error: str) -> str:

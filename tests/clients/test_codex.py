@@ -179,6 +179,22 @@ def test_typing_in_its_terminal_ends_a_prompt_and_loses_no_answer(askd, codex):
     assert not (askd.project / "refused").exists()
 
 
+def test_the_turns_of_a_goal_are_work_and_a_fork_ends_the_agent_before(askd, codex):
+    codex.enter("Begin", "Which shelf?")
+    first = codex.agent("idle", lastMessage="Which shelf?")
+    codex.enter("/goal Tidy every shelf", "One is tidy.", Stall())
+    codex.agent("working", lastMessage="One is tidy.")
+    codex.press("Escape")
+    codex.agent("idle")
+
+    codex.enter("/goal clear")
+    codex.see("Goal cleared")
+    codex.enter("/fork")
+    codex.see("Fork created")
+    codex.enter("Try oak", Stall())
+    assert codex.agent("working")["id"] != first["id"]
+
+
 def test_an_answer_typed_in_its_terminal_ends_its_question_and_reaches_the_model(askd, codex):
     codex.enter("Go on", Call("request_user_input_async", {"questions": [{"title": "Any deadline?"}]}), "Friday it is.")
     ask_id = askd.waiting()

@@ -214,20 +214,38 @@ def test_a_dialog_is_read_from_the_title_of_its_pane(goes_on, state):
             tmux("kill-server")
 
 
-@pytest.mark.parametrize(("end", "finished"), [("task_complete", True), ("turn_aborted", False)])
-def test_a_review_is_followed_in_its_conversations_rollout(tmp_path, end, finished):
-    def after(*payloads, year=2999):
+def rollout_of(folder, hook, **fields):
+    """The event, and a function that adds to its rollout and gives what a watch makes of that."""
+    rollout = folder / f"rollout-2026-{uuid.uuid4()}.jsonl"
+    event = {"hook_event_name": hook, "session_id": "s", "transcript_path": str(rollout), **fields}
+    watch = TurnWatch(event)
+
+    def after(*payloads, turn="next", year=2999):
         with rollout.open("a") as file:
             for payload in payloads:
-                entry = {"timestamp": f"{year}-01-01T00:00Z", "payload": {"turn_id": "review"} | payload}
+                entry = {"timestamp": f"{year}-01-01T00:00Z", "payload": {"turn_id": turn} | payload}
                 file.write(json.dumps(entry) + "\n")
         return watch.changes()
 
-    rollout = tmp_path / f"rollout-2026-{uuid.uuid4()}.jsonl"
-    event = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "transcript_path": str(rollout)}
+    return event, after
+
+
+@pytest.mark.parametrize(("end", "finished"), [("task_complete", True), ("turn_aborted", False)])
+def test_a_review_is_followed_in_its_conversations_rollout(tmp_path, end, finished):
+    (event, after), entered = rollout_of(tmp_path, "UserPromptSubmit"), {"item": {"type": "EnteredReviewMode"}}
     assert load("codex").hooks.read(event) is None
-    watch, entered = TurnWatch(event), {"item": {"type": "EnteredReviewMode"}}
     assert after(entered, {"type": end}, year=2020) is None
-    assert after(entered, {"type": end, "turn_id": "reviewer"}).state == "working"
+    assert after(entered).state == "working"
+    assert after({"type": "task_started"}, {"type": end}, turn="reviewer") is None
     report = after({"item": {"type": "AgentMessage", "content": [{"text": "Sound."}]}}, {"type": end})
     assert (report.state, report.last_message, report.finished) == ("idle", "Sound.", finished)
+
+
+@pytest.mark.parametrize("error", [None, {"message": "No credit"}])
+def test_a_turn_that_begins_with_no_prompt_is_followed(tmp_path, error):
+    _, after = rollout_of(tmp_path, "Stop", turn_id="own")
+    for turn in ("earlier", "own"):
+        assert after({"type": "task_started"}, {"type": "task_complete"}, turn=turn, year=2020) is None
+    assert after({"type": "task_started"}, year=2020).state == "working"
+    report = after({"type": "task_complete", "error": error})
+    assert (report.state, report.finished, report.failed) == ("idle", bool(error), bool(error))

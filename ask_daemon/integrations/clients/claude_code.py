@@ -198,9 +198,12 @@ def _read_start(event: Json) -> Report:
     if not background_job():
         return report
     # It may be going on with a turn, or be one that the agents view keeps ready for a task.
-    status, earlier = read_status(), moved_from()
-    is_spare = event.get("source") == "startup" and not earlier
-    return report._replace(state=(status and status.state) or "idle", continues=earlier, spare=is_spare)
+    status = read_status()
+    report = report._replace(state=(status and status.state) or "idle")
+    if earlier := moved_from():
+        return report._replace(continues=earlier)
+    title = report.title or (status.job_name if status else None)
+    return report._replace(title=title, spare=event.get("source") == "startup")
 
 
 def _read_submission(event: Json) -> Report:
