@@ -145,7 +145,8 @@ class AgentRecord(Value):
         }
         record = self.model_copy(update={name: value for name, value in changes.items() if value is not None})
         if report.finished:  # also when one turn's end follows another's
-            return record.model_copy(update={"state": AgentState.IDLE, "since": now, "last_message": message})
+            state = AgentState.ENDED if report.state is AgentState.ENDED else AgentState.IDLE
+            return record.model_copy(update={"state": state, "since": now, "last_message": message})
         if report.state is AgentState.IDLE and record.is_message_old:  # interrupted, so it must not look finished
             record = record.model_copy(update={"last_message": None})
         return record.in_state(report.state or self.state, now)

@@ -111,7 +111,7 @@ class Agents:
             if is_resumed and not record.has_ended and (stand_in := self._known_by_shim(sighting)):
                 self._save(stand_in.in_state(AgentState.ENDED, now))  # its shim was seen before its conversation
             self._save(record)
-            if report.finished and is_news and not record.has_ended:
+            if report.finished and is_news and (not record.has_ended or report.state is AgentState.ENDED):
                 self._events.publish(TurnFinished(record.id, record))
         return record
 

@@ -61,7 +61,7 @@ class PhoneTurns:
             self._send(event.record)
 
     def _on_finished(self, event: TurnFinished) -> None:
-        if self._is_news(event.record):
+        if self._is_news(event.record) and not event.record.has_ended:
             self._stopped[event.agent_id] = event.record
             if not self._phones:
                 self._unsent.add(event.agent_id)

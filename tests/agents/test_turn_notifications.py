@@ -17,7 +17,7 @@ SIGHTING = Sighting(Agent(name="codex", project="shop", path="/src/shop"), "agen
 WORK = Report(state=AgentState.WORKING, prompt="Fix login", takes_messages=True)
 FINISH = Report(state=AgentState.IDLE, finished=True, last_message="Shall I **push**?")
 WAKE, WAIT = Report(state=AgentState.WORKING), Report(state=AgentState.WAITING)
-INTERRUPT = Report(state=AgentState.IDLE)
+INTERRUPT, END = Report(state=AgentState.IDLE), Report(state=AgentState.ENDED)
 
 
 def alerts_after(steps, folder, monkeypatch, setting):
@@ -58,7 +58,8 @@ def alerts_after(steps, folder, monkeypatch, setting):
         ([WORK, 5, FINISH, 1, "Yes", WORK, 5, FINISH], "unwatched", 1),
         ([WORK, 60, INTERRUPT, 1, WORK, 5, FINISH], "unwatched", 0),
         ([WORK, 60, FINISH, WORK], "always", 0),
-        ([WORK, 60, FINISH, Report(state=AgentState.ENDED)], "always", 0),
+        ([WORK, 60, FINISH, END], "always", 0),
+        ([WORK, 5, END, FINISH.model_copy(update={"state": END.state})], "unwatched", 1),
     ],
 )
 def test_which_turns_notify(tmp_path, monkeypatch, steps, setting, count):
@@ -95,7 +96,7 @@ def test_a_quick_turn_that_fails_notifies_of_its_error(tmp_path, monkeypatch):
         ([WORK, WAIT, 9, WAIT, 9, Report(last_message="Still here"), 9], 1),
         ([WORK, WAIT, 9, WAKE, WAIT], 2),
         ([WORK, WAIT, WAKE], 0),
-        ([WORK, WAIT, Report(state=AgentState.ENDED)], 0),
+        ([WORK, WAIT, END], 0),
     ],
 )
 def test_each_wait_in_a_terminal_that_lasts_notifies_once(tmp_path, monkeypatch, steps, count):

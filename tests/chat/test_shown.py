@@ -62,6 +62,8 @@ def test_titles_sends_no_content_and_takes_no_approval(askd, phone, tmp_path):
     phone.command("agents")
     phone.shown("Idle")
     agent.report("ended")
+    agent.report("ended", finished=True, lastMessage="hush, with no terminal")
+    phone.shown("Finished its turn", "This agent has ended.")
     until(lambda: not phone.all("Earlier?"))
     assert "hush" not in repr(phone.all())
 

@@ -195,6 +195,20 @@ def test_the_turns_of_a_goal_are_work_and_a_fork_ends_the_agent_before(askd, cod
     assert codex.agent("working")["id"] != first["id"]
 
 
+def test_a_turn_that_runs_on_without_its_terminal_leaves_its_message(askd, codex):
+    codex.enter("Tidy the shop", slow := Stall())
+    agent = codex.agent("working")
+    codex.press("C-c")
+    codex.see("Run in background")
+    codex.press("2")
+    codex.press("Enter")
+    until(lambda: not listed(askd), "its end")
+    slow.set()
+    path = f"/api/v1/agents/{agent['id']}"
+    until(lambda: askd.owner("GET", path).json["lastMessage"] == "Finished.", "its last message")
+    assert not listed(askd)
+
+
 def test_an_answer_typed_in_its_terminal_ends_its_question_and_reaches_the_model(askd, codex):
     codex.enter("Go on", Call("request_user_input_async", {"questions": [{"title": "Any deadline?"}]}), "Friday it is.")
     ask_id = askd.waiting()

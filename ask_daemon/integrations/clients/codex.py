@@ -118,8 +118,8 @@ def _listening(name: str, read: Callable[[Json], Report | None]) -> tuple[Hook, 
         # With no terminal, `codex queue` would start a turn that nobody watches.
         if not (interface := interface_of(event, was_typed=name == "UserPromptSubmit")):
             return report._replace(takes_messages=False)
-        if not interface.is_alive():
-            return Report("ended")
+        if not interface.is_alive():  # its server finishes the turn, as after "Run in background"
+            return report._replace(state="ended")
         return Listener(
             lambda text: queue(session, text),
             report._replace(
