@@ -49,7 +49,7 @@ def ask(link: Link, prompt: Prompt, cwd: str, root: Path | None, timeout: float)
 def _open(link: Link, prompt: Prompt, cwd: str, root: Path | None) -> Json:
     if isinstance(prompt.subject, ToolCall):
         route, body = "/api/v1/prompts", permission_request(prompt.subject, cwd, root)
-        body |= {"accepts": prompt.accepts._asdict()} | ({"subagent": prompt.subagent} if prompt.subagent else {})
+        body |= {"accepts": prompt.accepts._asdict(), "subagent": prompt.subagent}
     else:
         route, body = "/api/v1/asks", {"questions": prompt.subject.questions}
         body["timeoutSeconds"] = prompt.subject.timeout_seconds

@@ -129,6 +129,7 @@ class AgentRecord(Value):
             changes["takes_messages"] = self.takes_messages or bool(report.takes_messages)
             return self.model_copy(update=changes)
         message = report.last_message and report.last_message[-LAST_MESSAGE_CHARACTERS:]
+        is_in_use = report.finished or report.state in (AgentState.WORKING, AgentState.WAITING)
         changes |= {
             "client_title": title_from(report.title),
             "last_message": message,
@@ -140,7 +141,7 @@ class AgentRecord(Value):
             "prompted_at": now if report.prompt else None,
             "stopped_at": now if report.finished else None,
             "takes_messages": report.takes_messages,
-            "is_spare": report.spare or (False if report.state in (AgentState.WORKING, AgentState.WAITING) else None),
+            "is_spare": report.spare or (False if is_in_use else None),
             "reported_at": report.state and (report.at or now),
         }
         record = self.model_copy(update={name: value for name, value in changes.items() if value is not None})

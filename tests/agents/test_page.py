@@ -79,6 +79,7 @@ def test_an_old_message_an_error_and_an_interrupted_turn_are_shown_as_such(askd,
     expect(page.locator(".overview .excerpt")).to_have_text("It stopped on an error: No credit")
     agent.report("working", prompt="Again").report("idle")
     expect(page.locator(".overview .excerpt")).to_have_text("Its turn was interrupted.")
+    expect(page.locator("main h1")).to_have_text("Nothing is waiting for you")
     page.locator(".overview .agent-row").click()
     expect(page.locator(".agent-body")).to_have_text("Its turn was interrupted.")
     expect(page.locator("#reply-note")).to_contain_text("Reply in its terminal.")

@@ -108,6 +108,11 @@ def test_a_conversation_that_moves_to_the_background_keeps_its_agent_and_its_que
         (agent["id"], "Done.", agent["terminal"])
     ]
 
+    before.run("SessionStart", source="resume")  # its old self is now another conversation
+    after.session = "cleared"
+    after.run("SessionStart", source="clear")
+    assert len(listed(askd)) == 2
+
 
 def test_a_reply_fails_while_its_conversation_is_moving(shared):
     claude = Claude(shared)

@@ -200,7 +200,7 @@ def _read_start(event: Json) -> Report:
     # It may be going on with a turn, or be one that the agents view keeps ready for a task.
     status = read_status()
     report = report._replace(state=(status and status.state) or "idle")
-    if earlier := moved_from():
+    if event.get("source") in ("fork", "startup") and (earlier := moved_from()):
         return report._replace(continues=earlier)
     title = report.title or (status.job_name if status else None)
     return report._replace(title=title, spare=event.get("source") == "startup")

@@ -31,7 +31,7 @@ export async function press(key) {
 export function showOverview(home) {
   const rows = agentRows().map((row) => /** @type {HTMLElement} */ (row.cloneNode(true)));
   // One that has said nothing was just opened or interrupted, by the person.
-  const count = rows.filter((row) => row.matches("[data-state=terminal], [data-state=idle]:has(.excerpt)")).length;
+  const count = rows.filter((row) => row.matches("[data-state=terminal], [data-state=idle][data-said]")).length;
   for (const time of rows.flatMap((row) => all(row, "time"))) time.textContent = ""; // so that a row stays the same
   reconcile(one(home, ".overview"), rows);
   home.classList.toggle("has-agents", rows.length > 0);
