@@ -4,6 +4,7 @@ import contextlib
 import functools
 import itertools
 import os
+import re
 import subprocess
 import time
 from pathlib import Path
@@ -168,6 +169,12 @@ def _began_in_a_terminal(event: Json) -> bool:
 def is_side_chat(event: Json) -> bool:
     """/side shares a terminal with the conversation that it came from."""
     return b'"thread_source":"tui_side_chat"' in _opening(event)
+
+
+def task_name(event: Json) -> str | None:
+    """Of a subagent, whose type is mostly "default"."""
+    found = re.search(rb'"agent_path":"/root/([\w/-]+)"', _opening(event))
+    return found[1].decode() if found else None
 
 
 def _opening(event: Json) -> bytes:

@@ -104,8 +104,8 @@ class Agents:
                     if other.id != record.id and other.session and other.terminal_pid == record.terminal_pid:
                         # Whichever reported last is the conversation that the process has now.
                         if other.is_newer_than(report):
-                            record = record.in_state(AgentState.ENDED, now)
-                        else:
+                            record = record if _runs_off_screen(record) else record.in_state(AgentState.ENDED, now)
+                        elif not _runs_off_screen(other):
                             self._save(other.after(Report(state=AgentState.ENDED, at=report.at), now))
             is_resumed = found and found.session and (found.has_ended or found.client_pid != record.client_pid)
             if is_resumed and not record.has_ended and (stand_in := self._known_by_shim(sighting)):
@@ -269,6 +269,11 @@ def _watched(pid: int) -> Process:
 
 def _has_its_terminal(record: AgentRecord) -> bool:
     return record.terminal_process is None or processes.is_alive(record.terminal_process)
+
+
+def _runs_off_screen(record: AgentRecord) -> bool:
+    """A client that is apart from its terminal goes on with a turn while that shows another conversation."""
+    return record.terminal_pid is not None and record.state in (AgentState.WORKING, AgentState.WAITING)
 
 
 def _client_pid(sighting: Sighting) -> int | None:

@@ -52,11 +52,11 @@ class Conversation(ScriptedModel):
 
     def _response_item(self, request):
         step = self._next(request["input"], "format" not in request.get("text", {}))  # a title has a format
-        if isinstance(step, Call) and step.tool.startswith(
-            ("request_user_input", "send_message_to_user")
-        ):  # no script can call these
-            call = {"call_id": f"call_{uuid.uuid4().hex}", "name": step.tool, "arguments": json.dumps(step.arguments)}
-            return {"type": "function_call", **call}
+        unscripted = ("request_user_input", "send_message_to_user", "collaboration.")  # no script can call these
+        if isinstance(step, Call) and step.tool.startswith(unscripted):
+            namespace, _, name = step.tool.rpartition(".")
+            call = {"call_id": f"call_{uuid.uuid4().hex}", "name": name, "arguments": json.dumps(step.arguments)}
+            return {"type": "function_call", **call} | ({"namespace": namespace} if namespace else {})
         if isinstance(step, Call):
             script = f"text(await tools.{step.tool}({json.dumps(step.arguments)}))"
             return {"type": "custom_tool_call", "call_id": f"call_{uuid.uuid4().hex}", "name": "exec", "input": script}

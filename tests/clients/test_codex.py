@@ -209,6 +209,28 @@ def test_a_turn_that_runs_on_without_its_terminal_leaves_its_message(askd, codex
     assert not listed(askd)
 
 
+def test_a_task_that_is_left_for_another_goes_on_and_takes_its_queued_reply(askd, codex):
+    codex.enter("Tidy the shop", slow := Stall(), "Second done.")
+    first = codex.agent("working")
+    codex.tell("Then the cellar", first)
+    codex.press("Left")
+    codex.see("Command Center")
+    codex.press("n")
+    codex.see("Ask Codex to do anything")
+    codex.enter("A second task")
+    both = [("A second task", "idle"), ("Tidy the shop", "working")]
+    until(lambda: [(one["title"], one["state"]) for one in listed(askd)] == both, "both tasks")
+    slow.set()
+    codex.heard("Then the cellar")
+
+
+def test_a_subagents_prompt_names_its_task(askd, codex):
+    task = {"task_name": "probe", "message": "Look around", "fork_turns": "none"}
+    # The parent and its subagent take these in either order.
+    codex.enter("Delegate", Call("collaboration.spawn_agent", task), *[codex.shell("touch found")] * 2)
+    until(lambda: any("subagent: probe" in json.dumps(askd.details(ask["id"])) for ask in askd.asks("open")), "its ask")
+
+
 def test_an_answer_typed_in_its_terminal_ends_its_question_and_reaches_the_model(askd, codex):
     codex.enter("Go on", Call("request_user_input_async", {"questions": [{"title": "Any deadline?"}]}), "Friday it is.")
     ask_id = askd.waiting()

@@ -164,6 +164,14 @@ def test_a_message_in_passing_is_asked_only_if_it_holds_a_question(message, is_a
     assert (step and step.subject) == (([{"question": message}], 120) if is_asked else None)
 
 
+@pytest.mark.parametrize(("opening", "name"), [('{"agent_path":"/root/probe"}', "probe"), ("{}", "default")])
+def test_a_subagent_is_named_by_its_task(tmp_path, opening, name):
+    (rollout := tmp_path / "rollout").write_text(opening)
+    call = {"tool_name": "Bash", "tool_input": {"command": "ls"}, "agent_id": "a", "agent_type": "default"}
+    prompt = load("codex").hooks.read(call | {"hook_event_name": "PermissionRequest", "transcript_path": rollout})
+    assert prompt.subagent == name
+
+
 PLAN, TYPED = {"type": "Plan", "text": "# Tax\n"}, {"type": "UserMessage"}
 ASKED = {"type": "AgentMessage", "delivery": "async", "content": [{"text": "Currency?\n- EUR"}]}
 

@@ -55,7 +55,11 @@ def _read_permission_request(event: Json) -> Prompt | None:
     if not (prompt := read_permission_request(event)):
         return None
     prompt, given = prompt._replace(hides_own_prompt=True), event["tool_input"]
-    if not event.get("agent_id"):
+    if event.get("agent_id"):
+        from ask_daemon.integrations.codex_session import task_name
+
+        prompt = prompt._replace(subagent=task_name(event) or prompt.subagent)
+    else:
         # They may have said no, and the model goes on without this call. Left open, a later rule could still run it.
         refusal = hook_output(event, {"decision": {"behavior": "deny", "message": _OVERTAKEN}})
         prompt = prompt._replace(settled_in_client=InputWatch(event, _folder(None)).has_input, if_settled=refusal)
