@@ -66,7 +66,7 @@ def test_a_reply_behind_a_panel_is_a_wait_until_that_is_closed(askd, claude):
     claude.agent("waiting", asks=[])
     claude.press("Escape")
     claude.heard("The top one")
-    claude.agent("working")
+    claude.agent("working", messageNote="earlier")
     busy.set()
     claude.agent("idle")
 

@@ -89,6 +89,12 @@ def test_a_dialog_is_a_wait_during_a_turn_and_a_menu_after_it(shared, tmp_path):
     claude.run("SessionEnd")
 
 
+@pytest.mark.parametrize(("said", "prompt"), [("askd: A message sent through askd:\n\nYes\n", "Yes"), ("Done", None)])
+def test_of_the_notices_that_start_a_turn_only_a_reply_is_a_prompt(said, prompt):
+    notice = f"<task-notification></task-notification>\n<system-reminder>\n{said}\n</system-reminder>"
+    assert load("claude-code").hooks.read({"hook_event_name": "UserPromptSubmit", "prompt": notice}).prompt == prompt
+
+
 def in_background(askd, job):
     return Claude(askd, CLAUDE_JOB_DIR=f"/jobs/{job}", CLAUDE_CODE_ENTRYPOINT="cli", CLAUDE_CODE_SESSION_ATTENDED="0")
 

@@ -63,6 +63,7 @@ from ask_daemon.model.errors import AskdError, Invalid
 from ask_daemon.model.results import answer_lines
 
 WAKE = 2  # the exit status with which an `asyncRewake` hook starts a turn
+_REPLY = "A message sent through askd:\n\n"
 # A hook runs after each call of these, so the tools that only read, and are called most, are left out.
 NOTED_TOOLS = "^(Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit|WebFetch|WebSearch|mcp__.*)$"
 
@@ -208,8 +209,9 @@ def _read_start(event: Json) -> Report:
 
 def _read_submission(event: Json) -> Report:
     prompt = text_in(event, "prompt")
-    is_notice = bool(prompt and prompt.startswith("<task-notification>"))
-    return _report(event, "working")._replace(prompt=None if is_notice else prompt)
+    if prompt and prompt.startswith("<task-notification>"):  # of those, only a reply is the person's
+        prompt = prompt.partition(_REPLY)[2].partition("</system-reminder>")[0].strip() or None
+    return _report(event, "working")._replace(prompt=prompt)
 
 
 def _background_tasks(event: Json) -> list[Json]:
@@ -247,7 +249,7 @@ def _read_notification(event: Json) -> Report | None:
 def _wake(text: str) -> int:
     if (status := read_status()) and status.has_moved:
         raise AskdError("Its conversation was just moving to the background. Send it again.")
-    print(f"A message sent through askd:\n\n{text}", file=sys.stderr, flush=True)
+    print(_REPLY + text, file=sys.stderr, flush=True)
     return WAKE
 
 
