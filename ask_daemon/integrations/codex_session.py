@@ -187,6 +187,14 @@ def note_interruption(session: str) -> None:
     SessionFiles(session).write("interrupted", {"at": start_time()})
 
 
+def was_typed(session: str) -> bool:
+    """Of a prompt, once. A reply from askd is a prompt too, but does not show what its terminal has on screen."""
+    session_files = SessionFiles(session)
+    queued_at = session_files.read("queued").get("at")
+    session_files.remove("queued")
+    return not (isinstance(queued_at, float) and time.time() < queued_at + QUEUE_SECONDS)
+
+
 def queue(session: str, text: str) -> int:
     """Send a prompt, with the very Codex that runs the conversation."""
     import psutil
@@ -200,6 +208,7 @@ def queue(session: str, text: str) -> int:
         if (parent := _parent()) and os.path.isfile(parent.exe()):
             program = parent.exe()
     command = [program, "queue", f"--thread={session}", f"--message={text}"]
+    SessionFiles(session).write("queued", {"at": time.time()})
     try:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=QUEUE_SECONDS)
     except (subprocess.TimeoutExpired, ValueError, OSError) as error:

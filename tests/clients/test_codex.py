@@ -220,8 +220,11 @@ def test_a_task_that_is_left_for_another_goes_on_and_takes_its_queued_reply(askd
     codex.enter("A second task")
     both = [("A second task", "idle"), ("Tidy the shop", "working")]
     until(lambda: [(one["title"], one["state"]) for one in listed(askd)] == both, "both tasks")
+    codex.model.steps.append(Stall())
     slow.set()
     codex.heard("Then the cellar")
+    until(lambda: askd.owner("GET", f"/api/v1/agents/{first['id']}").json["messageNote"] == "earlier", "its prompt")
+    assert [(one["title"], one["state"]) for one in listed(askd)] == both
 
 
 def test_a_subagents_prompt_names_its_task(askd, codex):

@@ -114,21 +114,20 @@ def _listening(name: str, read: Callable[[Json], Report | None]) -> tuple[Hook, 
     """The hook that reports this event and then listens, and one that only reports it."""
 
     def read_and_listen(event: Json) -> Listener | Report | None:
-        from ask_daemon.integrations.codex_session import interface_of, is_side_chat, queue
+        from ask_daemon.integrations.codex_session import interface_of, is_side_chat, queue, was_typed
         from ask_daemon.integrations.codex_watch import SessionWatch
 
         if not (report := read(event)) or not (session := text_in(event, "session_id")):
             return None
+        is_typed = name == "UserPromptSubmit" and was_typed(session)
         # With no terminal, `codex queue` would start a turn that nobody watches.
-        if not (interface := interface_of(event, was_typed=name == "UserPromptSubmit")):
+        if not (interface := interface_of(event, was_typed=is_typed)):
             return report._replace(takes_messages=False)
         if not interface.is_alive():  # its server finishes the turn, as after "Run in background"
             return report._replace(state="ended")
         return Listener(
             lambda text: queue(session, text),
-            report._replace(
-                takes_messages=True, alone=interface.is_certain and not (report.finished or is_side_chat(event))
-            ),
+            report._replace(takes_messages=True, alone=is_typed and interface.is_certain and not is_side_chat(event)),
             when_idle=True,
             watch=SessionWatch(event, interface, _folder(None)).changes,
             origin=Origin(session, os.getppid(), interface.environ(), interface.pid),
