@@ -145,10 +145,9 @@ def test_a_side_chat_does_not_end_its_conversation(askd, codex):
     main = codex.agent("idle", lastMessage="Push it?")
     codex.enter("/side what is VAT", "A tax.")
     until(lambda: {agent["lastMessage"] for agent in codex.agents} == {"Push it?", "A tax."}, "both agents")
-    codex.press("C-c")
     codex.model.steps.append("Pushed.")
     codex.tell("Yes", main)
-    codex.agent("idle", id=main["id"], lastMessage="Pushed.")
+    until(lambda: {agent["lastMessage"] for agent in codex.agents} == {"Pushed.", "A tax."}, "both agents still")
 
 
 def test_its_model_is_not_called_while_a_prompt_waits(askd, codex):
