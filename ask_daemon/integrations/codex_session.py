@@ -4,7 +4,6 @@ import contextlib
 import functools
 import itertools
 import os
-import re
 import subprocess
 import time
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import NamedTuple
 
 from ask_daemon.integrations.base import Json
 from ask_daemon.integrations.clock import start_time
+from ask_daemon.integrations.codex_turns import began_in_a_terminal
 from ask_daemon.integrations.session_files import SessionFiles
 from ask_daemon.model.errors import AskdError
 
@@ -96,7 +96,7 @@ def _find(event: Json) -> Interface | None:
     with contextlib.suppress(psutil.Error):
         if parent and _has_interface(parent):
             return Interface(parent.pid, _started(parent), is_certain=True)
-        if not parent or "--managed-daemon" not in parent.cmdline() or not _began_in_a_terminal(event):
+        if not parent or "--managed-daemon" not in parent.cmdline() or not began_in_a_terminal(event):
             return None
     candidates = []
     for process in psutil.process_iter():
@@ -158,29 +158,6 @@ def _created_at(session: str) -> float:
 def _home(environ: dict[str, str]) -> str:
     folder = environ.get("HOME") or environ.get("USERPROFILE", "")
     return os.path.realpath(environ.get("CODEX_HOME") or os.path.join(folder, ".codex"))
-
-
-def _began_in_a_terminal(event: Json) -> bool:
-    """An editor's conversation may run under the same server."""
-    opening = _opening(event)
-    return b'"originator"' not in opening or b'"originator":"codex-tui"' in opening
-
-
-def is_side_chat(event: Json) -> bool:
-    """/side shares a terminal with the conversation that it came from."""
-    return b'"thread_source":"tui_side_chat"' in _opening(event)
-
-
-def task_name(event: Json) -> str | None:
-    """Of a subagent, whose type is mostly "default"."""
-    found = re.search(rb'"agent_path":"/root/([\w/-]+)"', _opening(event))
-    return found[1].decode() if found else None
-
-
-def _opening(event: Json) -> bytes:
-    with contextlib.suppress(OSError, ValueError), open(str(event.get("transcript_path")), "rb") as file:
-        return file.read(4096)
-    return b""
 
 
 def note_interruption(session: str) -> None:

@@ -1,4 +1,4 @@
-"""What Codex shows of a turn in its terminal, but tells no hook."""
+"""What Codex writes down of a conversation and its turns, but tells no hook."""
 
 import contextlib
 import re
@@ -36,6 +36,29 @@ def is_review(event: Json) -> bool:
     """/review raises a prompt's hook from a rollout of its own. It ends that hook with itself, and raises no Stop."""
     rollout = re.search(r"-([0-9a-f-]{36})\.jsonl$", str(event.get("transcript_path")))
     return rollout is not None and rollout[1] != event.get("session_id")
+
+
+def began_in_a_terminal(event: Json) -> bool:
+    """An editor's conversation may run under the same server."""
+    opening = _opening(event)
+    return b'"originator"' not in opening or b'"originator":"codex-tui"' in opening
+
+
+def is_side_chat(event: Json) -> bool:
+    """/side shares a terminal with the conversation that it came from."""
+    return b'"thread_source":"tui_side_chat"' in _opening(event)
+
+
+def task_name(event: Json) -> str | None:
+    """Of a subagent, whose type is mostly "default"."""
+    found = re.search(rb'"agent_path":"/root/([\w/-]+)"', _opening(event))
+    return found[1].decode() if found else None
+
+
+def _opening(event: Json) -> bytes:
+    with contextlib.suppress(OSError, ValueError), open(str(event.get("transcript_path")), "rb") as file:
+        return file.read(4096)
+    return b""
 
 
 def last_message(event: Json) -> str | None:

@@ -60,6 +60,8 @@ def test_a_hook_loads_no_library(askd, client):
     for flags, command in (((), "make clean"), (("--role", "ask"), f"cd {askd.project} && make clean")):
         modules, output = hook("PermissionRequest", *flags, tool_input={"command": command})
         assert beyond(modules, HOOK) == set() and '"allow"' in output
+    modules, output = hook("PermissionRequest", "--role", "ask", agent_id="subagent")
+    assert beyond(modules, HOOK) == set() and '"allow"' in output
 
 
 @pytest.mark.parametrize("command", ["list", "agents"])

@@ -25,7 +25,7 @@ from ask_daemon.integrations.base import (
     text_in,
 )
 from ask_daemon.integrations.calls import PATCH_TOOL
-from ask_daemon.integrations.codex_turns import InputWatch, is_review, last_message
+from ask_daemon.integrations.codex_turns import InputWatch, is_review, is_side_chat, last_message, task_name
 from ask_daemon.integrations.folders import from_variable
 from ask_daemon.integrations.prompts import (
     ASYNC,
@@ -56,8 +56,6 @@ def _read_permission_request(event: Json) -> Prompt | None:
         return None
     prompt, given = prompt._replace(hides_own_prompt=True), event["tool_input"]
     if event.get("agent_id"):
-        from ask_daemon.integrations.codex_session import task_name
-
         prompt = prompt._replace(subagent=task_name(event) or prompt.subagent)
     else:
         # They may have said no, and the model goes on without this call. Left open, a later rule could still run it.
@@ -114,7 +112,7 @@ def _listening(name: str, read: Callable[[Json], Report | None]) -> tuple[Hook, 
     """The hook that reports this event and then listens, and one that only reports it."""
 
     def read_and_listen(event: Json) -> Listener | Report | None:
-        from ask_daemon.integrations.codex_session import interface_of, is_side_chat, queue, was_typed
+        from ask_daemon.integrations.codex_session import interface_of, queue, was_typed
         from ask_daemon.integrations.codex_watch import SessionWatch
 
         if not (report := read(event)) or not (session := text_in(event, "session_id")):
